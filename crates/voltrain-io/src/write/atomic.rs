@@ -1,0 +1,80 @@
+//! Output files that never damage what was there.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use same_file::Handle;
+
+use crate::{Error, ErrorKind};
+
+/// Writes a file through `write`, so that a failure, a full disk or a killed process leaves the old file as it was.
+///
+/// The content goes to a temporary file beside the target, is synced, and is renamed over it. A symbolic link is
+/// followed. An existing file keeps its permissions, and a new one gets the usual ones. Devices and pipes, such as
+/// `/dev/null` and `/dev/stdout`, are written directly.
+pub fn write_atomic(path: impl AsRef<Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let path = path.as_ref();
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        write(&mut out)?;
+        out.flush()
+    };
+    let written = regular_target(path).and_then(|target| match target {
+        Some(target) => replace(&target, fill),
+        None => fill(&OpenOptions::new().append(true).open(path)?),
+    });
+    written.map_err(|error| Error::new(Some(path), error))
+}
+
+/// The regular file, existing or not, that `path` leads to.
+fn regular_target(path: &Path) -> io::Result<Option<PathBuf>> {
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => return Ok(None),
+        // This includes a loop of links, so the walk below ends.
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
+    }
+    let mut target = path.to_path_buf();
+    // An open descriptor is a stream even if the shell pointed it at a file.
+    while !target.starts_with("/proc") && !target.starts_with("/dev/fd") {
+        match fs::read_link(&target) {
+            Ok(link) => target.set_file_name(link),
+            Err(_) => return Ok(Some(target)),
+        }
+    }
+    Ok(None)
+}
+
+fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let permissions = fs::metadata(target).ok().map(|metadata| metadata.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let temporary = tempfile::Builder::new().prefix(".voltrain-").make_in(folder, |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    fill(temporary.as_file())?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(target)?;
+    // The file is in place by now, and not every system can sync a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+/// Refuses an `output` path that is one of the `inputs` under any spelling or link. An input `-` is standard input.
+pub fn ensure_not_input(output: impl AsRef<Path>, inputs: &[impl AsRef<Path>]) -> Result<(), Error> {
+    let output = output.as_ref();
+    // Only regular files can be overwritten, and opening a pipe would block.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let Some(written) = handle(output) else { return Ok(()) };
+    for input in inputs.iter().map(AsRef::as_ref) {
+        let read = if input == Path::new("-") { Handle::stdin().ok() } else { handle(input) };
+        if read.is_some_and(|read| read == written) {
+            return Err(Error::new(Some(output), ErrorKind::OutputIsInput { input: input.into() }));
+        }
+    }
+    Ok(())
+}
