@@ -44,6 +44,16 @@ pub enum Error {
         /// The left rank of the next core.
         left: usize,
     },
+    /// A row mode of a TT matrix does not divide the mode of its core.
+    #[error("core {core} has mode {mode}, which must be a multiple of its row mode {rows}")]
+    RowMode {
+        /// The position of the core.
+        core: usize,
+        /// The row mode given.
+        rows: usize,
+        /// The mode of the core.
+        mode: usize,
+    },
     /// An index is past the end.
     #[error("{what} {index} is out of range; it must be below {size}")]
     OutOfRange {

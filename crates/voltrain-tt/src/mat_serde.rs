@@ -44,6 +44,7 @@ pub mod lower {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
     use crate::error::check_equal;
+    use crate::packed;
 
     #[derive(Serialize, Deserialize)]
     struct Packed {
@@ -56,8 +57,7 @@ pub mod lower {
         let size = matrix.nrows();
         check_equal("the number of columns of a triangular factor", matrix.ncols(), size)
             .map_err(ser::Error::custom)?;
-        let data = (0..size).map(|j| &matrix.col_as_slice(j)[j..]).collect::<Vec<_>>().concat();
-        Packed { size, data }.serialize(serializer)
+        Packed { size, data: packed::pack(matrix) }.serialize(serializer)
     }
 
     /// Reads and checks what [`serialize`] wrote. The part above the diagonal is zero.
@@ -65,12 +65,7 @@ pub mod lower {
         let Packed { size, data } = Packed::deserialize(deserializer)?;
         super::check_entries(&data, size.saturating_mul(size.saturating_add(1)) / 2).map_err(de::Error::custom)?;
         let mut matrix = Mat::zeros(size, size);
-        let mut rest = data.as_slice();
-        for j in 0..size {
-            let (column, later) = rest.split_at(size - j);
-            matrix.col_as_slice_mut(j)[j..].copy_from_slice(column);
-            rest = later;
-        }
+        packed::unpack(&data, &mut matrix);
         Ok(matrix)
     }
 }

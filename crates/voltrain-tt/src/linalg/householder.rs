@@ -13,7 +13,7 @@ use faer::{Accum, Conj, Mat, MatMut, MatRef, Par};
 use super::{matmul, product, solve_lower, solve_upper};
 
 /// Reflections per block.
-const BLOCK: usize = 48;
+pub(super) const BLOCK: usize = 48;
 /// Panels this narrow are factored column by column.
 const LEAF: usize = 8;
 
@@ -50,6 +50,15 @@ impl Reflections {
         c
     }
 
+    /// The first min(m, n) rows of `Qᵀ c`.
+    pub(super) fn project(&self, mut c: Mat<f64>, par: Par) -> Mat<f64> {
+        for (start, v, t) in self.blocks() {
+            reflect_transposed(v, t, c.get_mut(start.., ..), par);
+        }
+        c.truncate(self.vectors.ncols(), c.ncols());
+        c
+    }
+
     /// The first min(m, n) columns of Q.
     pub(super) fn thin(&self, par: Par) -> Mat<f64> {
         let mut q = Mat::identity(self.vectors.nrows(), self.vectors.ncols());
@@ -76,14 +85,14 @@ fn reflect(v: MatRef<'_, f64>, t: MatRef<'_, f64>, c: MatMut<'_, f64>, par: Par)
 }
 
 /// `c ← (I − V T⁻¹ Vᵀ)ᵀ c`.
-fn reflect_transposed(v: MatRef<'_, f64>, t: MatRef<'_, f64>, c: MatMut<'_, f64>, par: Par) {
+pub(super) fn reflect_transposed(v: MatRef<'_, f64>, t: MatRef<'_, f64>, c: MatMut<'_, f64>, par: Par) {
     let mut weights = product(v.transpose(), c.rb(), par);
     solve_lower(t.transpose(), weights.as_mut(), par);
     matmul(c, Accum::Add, v, weights.as_ref(), -1.0, par);
 }
 
 /// Turns as many leading columns of `a` as `t` has into V, reflects the others, and moves the finished rows to `r`.
-fn eliminate(a: MatMut<'_, f64>, mut t: MatMut<'_, f64>, r: MatMut<'_, f64>, par: Par) {
+pub(super) fn eliminate(a: MatMut<'_, f64>, mut t: MatMut<'_, f64>, r: MatMut<'_, f64>, par: Par) {
     let width = t.ncols();
     let (mut panel, mut rest) = a.split_at_col_mut(width);
     let (r_panel, mut r_rest) = r.split_at_col_mut(width);

@@ -15,6 +15,7 @@ mod minimum_norm;
 mod products;
 mod qr;
 mod spectral;
+mod update;
 
 pub use self::cholesky::{Cholesky, cholesky};
 pub use self::guard::threads;
@@ -22,3 +23,4 @@ pub use self::minimum_norm::minimum_norm;
 pub use self::products::{matmul, matmul_lower, product, solve_lower, solve_upper};
 pub use self::qr::{qr, triangular_factor};
 pub use self::spectral::{Eigen, Svd, svd, symmetric_eigen};
+pub use self::update::cholesky_update;
