@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+mod covariance;
+mod decay;
+mod error;
+mod posterior;
+mod prior;
+mod subspace;
+
+pub use covariance::{Form, MAX_EXACT};
+pub use decay::Decay;
+pub use error::{Error, Result};
+pub use posterior::{Inference, Posterior, Prediction, VarianceOfRows};
+pub use prior::Prior;

@@ -1,0 +1,56 @@
+//! Everything that can go wrong, with the value, the cause and the remedy.
+
+use crate::{FileError, Method};
+
+/// The result of a fallible call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{setting} is {value}; it must be {expected}")]
+    BadSetting { setting: &'static str, value: String, expected: &'static str },
+    #[error("method {method} needs a value for {setting}; give one, or use method auto, which chooses it")]
+    MissingSetting { method: Method, setting: &'static str },
+    #[error("{setting} has no effect with method {method}; leave it out, or use {instead}")]
+    UnusedSetting { method: Method, setting: &'static str, instead: &'static str },
+    #[error("only {found} rows can be used and this fit needs {needed}; {remedy}")]
+    TooFewRows { found: usize, needed: usize, remedy: &'static str },
+    #[error(
+        "every input is constant, so the record says nothing about how the system responds; check the input columns"
+    )]
+    ConstantInputs,
+    #[error("this fit needs about {:.1} GB of memory and {:.1} GB are available; lower the {setting}", needed / 1e9, available / 1e9)]
+    TooLarge { needed: f64, available: f64, setting: &'static str },
+    #[error("the warm start does not suit this fit: {0}")]
+    WarmStart(&'static str),
+    #[error(
+        "the simulation overflows in row {row}: the input there is far outside the range seen in training; check its units"
+    )]
+    SimulationOverflow { row: usize },
+    #[error("the fit was stopped")]
+    Cancelled,
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Data(#[from] voltrain_lift::Error),
+    #[error(transparent)]
+    Fit(#[from] voltrain_mvals::Error),
+    #[error(transparent)]
+    Posterior(#[from] voltrain_bayes::Error),
+    #[error(transparent)]
+    Numerics(#[from] voltrain_tt::Error),
+}
+
+impl Error {
+    /// Whether the settings are wrong whatever the data.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::BadSetting { .. } | Self::MissingSetting { .. } | Self::UnusedSetting { .. })
+    }
+
+    pub(crate) fn bad_setting(setting: &'static str, value: impl ToString, expected: &'static str) -> Self {
+        Self::BadSetting { setting, value: value.to_string(), expected }
+    }
+}

@@ -1,0 +1,31 @@
+//! The part of an output's variance that no member accounts for.
+
+use serde::{Deserialize, Serialize};
+
+/// Variances in the output's units squared.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Noise {
+    /// (simulated output, variance of a measurement around it), by rising output. Linear between, constant outside.
+    pub levels: Vec<(f64, f64)>,
+    /// What not knowing the inputs before a record adds to the model's variance in its first rows.
+    pub warm_up: Vec<f64>,
+}
+
+impl Noise {
+    pub fn constant(variance: f64) -> Self {
+        Self { levels: vec![(0.0, variance)], warm_up: Vec::new() }
+    }
+
+    pub fn variance(&self, output: f64) -> f64 {
+        let above = self.levels.partition_point(|&(level, _)| level <= output);
+        let (low, high) = (self.levels[above.saturating_sub(1)], self.levels[above.min(self.levels.len() - 1)]);
+        if high.0 > low.0 { low.1 + (high.1 - low.1) * ((output - low.0) / (high.0 - low.0)) } else { low.1 }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        let mut variances = self.levels.iter().map(|(_, variance)| variance).chain(&self.warm_up);
+        let ordered =
+            self.levels.is_sorted_by(|a, b| a.0 < b.0) && self.levels.iter().all(|(level, _)| level.is_finite());
+        !self.levels.is_empty() && ordered && variances.all(|variance| *variance >= 0.0 && variance.is_finite())
+    }
+}
