@@ -20,7 +20,8 @@ struct Stored {
 /// Writes the shape and the entries.
 pub fn serialize<S: Serializer>(matrix: &Mat<f64>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
     let (rows, columns) = matrix.shape();
-    let data = (0..columns).map(|j| matrix.col_as_slice(j)).collect::<Vec<_>>().concat();
+    let mut data = Vec::with_capacity(rows * columns);
+    (0..columns).for_each(|j| data.extend_from_slice(matrix.col_as_slice(j)));
     Stored { rows, columns, data }.serialize(serializer)
 }
 

@@ -9,11 +9,15 @@ use faer::linalg::householder::make_householder_in_place;
 use faer::linalg::matmul::dot::inner_prod;
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Conj, Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
 
+use super::guard::worthwhile;
 use super::{matmul, product, solve_lower, solve_upper};
 
 /// Reflections per block.
 pub(super) const BLOCK: usize = 48;
+/// Columns that a block is applied to at once.
+const STRIP: usize = 48;
 /// Panels this narrow are factored column by column.
 const LEAF: usize = 8;
 
@@ -79,16 +83,50 @@ impl Reflections {
 
 /// `c ← (I − V T⁻¹ Vᵀ) c`.
 fn reflect(v: MatRef<'_, f64>, t: MatRef<'_, f64>, c: MatMut<'_, f64>, par: Par) {
-    let mut weights = product(v.transpose(), c.rb(), par);
-    solve_upper(t, weights.as_mut(), par);
-    matmul(c, Accum::Add, v, weights.as_ref(), -1.0, par);
+    update(v, &|weights| solve_upper(t, weights, Par::Seq), c, par);
 }
 
 /// `c ← (I − V T⁻¹ Vᵀ)ᵀ c`.
 pub(super) fn reflect_transposed(v: MatRef<'_, f64>, t: MatRef<'_, f64>, c: MatMut<'_, f64>, par: Par) {
-    let mut weights = product(v.transpose(), c.rb(), par);
-    solve_lower(t.transpose(), weights.as_mut(), par);
-    matmul(c, Accum::Add, v, weights.as_ref(), -1.0, par);
+    update(v, &|weights| solve_lower(t.transpose(), weights, Par::Seq), c, par);
+}
+
+/// `c ← c − V · solve(Vᵀ c)`, in strips of columns that stay in cache through both products.
+fn update(v: MatRef<'_, f64>, solve: &(dyn Fn(MatMut<'_, f64>) + Sync), c: MatMut<'_, f64>, par: Par) {
+    let update_strip = |strip: MatMut<'_, f64>, v_transposed: MatRef<'_, f64>, par: Par| {
+        let mut weights = product(v_transposed, strip.rb(), par);
+        solve(weights.as_mut());
+        matmul(strip, Accum::Add, v, weights.as_ref(), -1.0, par);
+    };
+    if c.ncols() <= 2 * STRIP {
+        return update_strip(c, v.transpose(), par);
+    }
+    // Each product would otherwise repack Vᵀ.
+    let v_transposed = transposed(v);
+    let (par, mut strips, mut rest) = (worthwhile(par, v.nrows(), v.ncols(), c.ncols()), Vec::new(), c);
+    while rest.ncols() > 0 {
+        let width = STRIP.min(rest.ncols());
+        let (strip, later) = rest.split_at_col_mut(width);
+        strips.push(strip);
+        rest = later;
+    }
+    let alone = |strip| update_strip(strip, v_transposed.as_ref(), Par::Seq);
+    match par {
+        Par::Seq => strips.into_iter().for_each(alone),
+        Par::Rayon(_) => strips.into_par_iter().for_each(alone),
+    }
+}
+
+/// A copy of `aᵀ`, made in tiles so that neither side strides through memory.
+pub(super) fn transposed(a: MatRef<'_, f64>) -> Mat<f64> {
+    let mut copy = Mat::zeros(a.ncols(), a.nrows());
+    for start in (0..a.ncols()).step_by(8) {
+        let tile = a.subcols(start, 8.min(a.ncols() - start));
+        for (i, row) in tile.row_iter().enumerate() {
+            copy.col_as_slice_mut(i)[start..].iter_mut().zip(row.iter()).for_each(|(to, from)| *to = *from);
+        }
+    }
+    copy
 }
 
 /// Turns as many leading columns of `a` as `t` has into V, reflects the others, and moves the finished rows to `r`.

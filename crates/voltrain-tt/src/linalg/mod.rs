@@ -1,4 +1,4 @@
-//! Dense linear algebra on [faer], guarded.
+//! Dense linear algebra on faer, guarded.
 //!
 //! - Decompositions refuse NaN and infinity at once, and accept zero and empty matrices.
 //! - QR, SVD and eigendecomposition scale their input to about 1 first, so the units of the data do not matter.

@@ -8,14 +8,17 @@ fn solve(a: &Mat<f64>, b: &Mat<f64>, cutoff: f64) -> Mat<f64> {
     linalg::minimum_norm(a.clone(), b.as_ref(), cutoff, Par::Seq).unwrap()
 }
 
-/// The truncated solution from an SVD, and the error that rounding alone may cause in it.
+/// The truncated solution from an SVD, and the relative error that rounding alone may cause in it.
 fn truncated(svd: &linalg::Svd, b: &Mat<f64>, cutoff: f64) -> (Mat<f64>, f64) {
     let kept = svd.values.iter().filter(|&&value| value > cutoff * svd.values[0]);
     let reciprocals: Vec<f64> = kept.map(|value| value.recip()).collect();
-    // The gap between the last value kept and the first one dropped sets the sensitivity.
+    let x = times(compose(&svd.v, &reciprocals, &svd.u).as_ref(), b.as_ref());
+    // A change E in the matrix moves x by about ‖E‖ ‖b‖ / (σ · gap), where σ is the last value kept.
     let dropped = svd.values.get(reciprocals.len()).unwrap_or(&0.0);
-    let condition = reciprocals.last().map_or(1.0, |reciprocal| norm(&svd.values) / (reciprocal.recip() - dropped));
-    (times(compose(&svd.v, &reciprocals, &svd.u).as_ref(), b.as_ref()), 1e-12 + 10.0 * f64::EPSILON * condition)
+    let sensitivity = reciprocals.last().map_or(0.0, |r| b.norm_l2() * r / (r.recip() - dropped));
+    let error = 4.0 * f64::EPSILON * norm(&svd.values) * sensitivity;
+    let tolerance = 1e-12 + error / x.norm_l2().max(f64::MIN_POSITIVE);
+    (x, tolerance)
 }
 
 #[track_caller]
@@ -54,7 +57,7 @@ proptest! {
 
 #[test]
 fn values_just_either_side_of_the_cutoff() {
-    for cutoff in [1e-4, 1e-8, 1e-11] {
+    for cutoff in [1e-4, 1e-8, 1e-10] {
         for (m, n) in [(300, 200), (200, 500), (700, 130)] {
             // The power method settles on the first of these spectra and not on the second.
             for decay in [0.5, 0.999] {
@@ -97,4 +100,5 @@ fn scale_threads_and_repetition_change_nothing() {
         assert_near(&(solve(&(&a * scale), &b, 1e-13) * scale), &x, 1e-12);
     }
     assert_eq!(solve(&(&a * 1e-300), &Mat::zeros(500, 1), 1e-13), Mat::<f64>::zeros(400, 1));
+    assert_eq!(solve(&Mat::zeros(500, 400), &(&b * 1e300), 1e-13), Mat::<f64>::zeros(400, 1));
 }

@@ -12,6 +12,8 @@ mod pivoted;
 mod triangle;
 
 use faer::{Mat, MatRef, Par};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use self::triangle::Triangle;
 use super::guard::{normalise, restore};
@@ -48,7 +50,11 @@ pub fn minimum_norm(mut a: Mat<f64>, b: MatRef<'_, f64>, cutoff: f64, par: Par) 
     } else {
         solve_by_pivoting(a, b, cutoff, par)?
     };
-    restore("the least-squares solution", &mut x, b_scale / a_scale)?;
+    // The ratio of the scales can overflow where the solution does not, so it is applied in halves.
+    let exponent = (b_scale.log2() - a_scale.log2()).round() as i32;
+    for half in [exponent / 2, exponent - exponent / 2] {
+        restore("the least-squares solution", &mut x, 2_f64.powi(half))?;
+    }
     Ok(x)
 }
 
@@ -64,7 +70,7 @@ fn solve_by_pivoting(mut a: Mat<f64>, mut b: Mat<f64>, cutoff: f64, par: Par) ->
         solve_upper(r, solution.as_mut(), par);
         solution
     } else {
-        let (z, t) = householder::factor(r.transpose().to_owned(), par);
+        let (z, t) = householder::factor(householder::transposed(r), par);
         z.expand(Triangle::new(t.as_ref(), cutoff, par).solve_transposed(c)?.as_ref(), par)
     };
     for (row, &column) in permuted.row_iter().zip(&columns) {
@@ -75,8 +81,7 @@ fn solve_by_pivoting(mut a: Mat<f64>, mut b: Mat<f64>, cutoff: f64, par: Par) ->
 
 /// Fixed pseudo-random entries with mean 0 and variance 1.
 fn probes(rows: usize, columns: usize) -> Mat<f64> {
-    use rand::{RngExt, SeedableRng};
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
     let step = 3_f64.sqrt() / f64::from(i32::MAX);
     Mat::from_fn(rows, columns, |_, _| f64::from(rng.random::<i32>()) * step)
 }
