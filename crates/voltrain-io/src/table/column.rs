@@ -122,7 +122,7 @@ impl fmt::Display for Problem {
             Self::NotANumber(text, remedy) => write!(f, "`{text}` is not a number{remedy}"),
             Self::CellCount { found, expected } => write!(
                 f,
-                "the row has {found} cells where the table has {expected}; correct the row, or set --delimiter"
+                "the table has {expected} cells in a row, but this row has {found}; correct it, or set --delimiter"
             ),
         }
     }

@@ -26,7 +26,7 @@ impl Selection {
 impl Table {
     /// Finds columns by name or 1-based number.
     ///
-    /// Case, surrounding spaces, a unit in brackets and the struct around a field may be left out where that is
+    /// Case, spaces, underscores, a unit in brackets and the struct around a field may be left out where that is
     /// unambiguous. The name of a matrix or complex variable stands for all its channels.
     pub fn select(&self, wanted: &[impl AsRef<str>]) -> Result<Selection, Error> {
         let mut names = Vec::new();
@@ -55,14 +55,19 @@ impl Table {
     fn find(&self, name: &str) -> Result<Vec<&Column>, ErrorKind> {
         let lower = name.to_lowercase();
         let like = |other: &String| other.to_lowercase() == lower;
-        let numbered = name.parse::<usize>().ok().and_then(|number| self.columns.get(number.checked_sub(1)?));
+        let squeezed = |name: &str| name.to_lowercase().replace([' ', '_'], "");
+        let is_alias = |column: &Column| column.aliases.iter().any(|alias| alias == name);
+        let number = name.parse::<usize>().ok();
+        let numbered = number.and_then(|number| self.columns.get(number.checked_sub(1)?));
         // From the most literal reading to the least. The first that matches anything decides.
-        let readings: [&dyn Fn(&Column) -> bool; 5] = [
+        let readings: [&dyn Fn(&Column) -> bool; 7] = [
             &|column| column.name == name,
             &|column| column.variable.as_deref() == Some(name),
-            &|column| column.aliases.iter().any(|a| a == name) || numbered.is_some_and(|n| n.name == column.name),
+            &|column| number.is_some() && (is_alias(column) || numbered.is_some_and(|n| n.name == column.name)),
             &|column| like(&column.name) || column.variable.as_ref().is_some_and(like),
+            &is_alias,
             &|column| column.aliases.iter().any(like),
+            &|column| squeezed(&column.name) == squeezed(name),
         ];
         for (rank, reading) in readings.iter().enumerate() {
             let found: Vec<&Column> = self.columns.iter().filter(|column| reading(column)).collect();

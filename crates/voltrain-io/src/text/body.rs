@@ -7,7 +7,7 @@ use super::header::{Heading, split_unit};
 use super::layout::Layout;
 use super::number::is_number;
 use super::sample::Role;
-use crate::table::{BadCell, is_bad, is_evenly_timed};
+use crate::table::{BAD, BadCell, Problem, is_bad, is_evenly_timed};
 use crate::{Column, ColumnKind, ErrorKind, Format, ReadOptions, Table, limits};
 
 /// More lines of words than this at the end of a file are bad rows, not a footer.
@@ -37,6 +37,7 @@ impl<'a> Body<'a> {
             first_rows.push(row);
             all.row_lines.extend(chunk.row_lines.iter().map(|(r, l)| (row + r, line + l)));
             all.blank_rows.extend(chunk.blank_rows.iter().map(|r| row + r));
+            all.short_rows.extend(chunk.short_rows.iter().map(|&(r, cells)| (row + r, cells)));
             all.blank_lines.add(chunk.blank_lines.count, line + chunk.blank_lines.line);
             all.comments.add(chunk.comments.count, line + chunk.comments.line);
             all.segments.add(chunk.segments.count, line + chunk.segments.line);
@@ -76,6 +77,7 @@ impl<'a> Body<'a> {
         if rows == 0 {
             return Err(super::layout::no_numbers(&[]));
         }
+        condemn_short_rows(&mut all, rows, layout);
         all.blank_rows.retain(|&row| row < rows);
         table.blank_rows = all.blank_rows;
         let columns = all.parts.into_iter().zip(&layout.headings).zip(&layout.roles).enumerate();
@@ -100,8 +102,33 @@ impl<'a> Body<'a> {
     }
 }
 
+/// A rare short row among full ones has lost a cell, and there is no telling which. Short rows at the end, or many
+/// of them, only mean that the last columns have fewer values.
+fn condemn_short_rows(all: &mut Chunk, rows: usize, layout: &Layout) {
+    let mut short = &all.short_rows[..all.short_rows.partition_point(|&(row, _)| row < rows)];
+    let mut end = rows;
+    while let [before @ .., (row, _)] = short
+        && row + 1 == end
+    {
+        (short, end) = (before, *row);
+    }
+    if short.len() > 1 + rows / 20 {
+        return;
+    }
+    for (part, _) in all.parts.iter_mut().zip(&layout.roles).filter(|(_, role)| **role != Role::Other) {
+        for &(row, found) in short {
+            let Some(value) = part.values.get_mut(row).filter(|value| !is_bad(**value)) else { continue };
+            *value = BAD;
+            part.report(row, || Problem::CellCount { found, expected: layout.required });
+        }
+    }
+}
+
 fn column(index: usize, mut part: Part, heading: &Heading, role: Role, rows: usize) -> Column {
     part.values.truncate(rows);
+    if part.values.is_empty() {
+        part.values.extend(heading.scalar);
+    }
     part.bad_cells.retain(|cell| cell.row < rows);
     let last_used = part.values.iter().rposition(|&value| !value.is_nan() || is_bad(value));
     let kind = match last_used {
@@ -122,7 +149,7 @@ fn column(index: usize, mut part: Part, heading: &Heading, role: Role, rows: usi
     let mut column = Column { kind, bad_cells: part.bad_cells, ..Column::new(heading.name.clone(), part.values) };
     let own_unit = split_unit(&heading.name);
     column.unit = heading.unit.clone().or(own_unit.map(|(_, unit)| unit.into()));
-    column.aliases.extend(own_unit.map(|(name, _)| name.into()).into_iter().chain(heading.alias.clone()));
+    column.aliases.extend(own_unit.map(|(name, _)| name.into()).into_iter().chain(heading.aliases.iter().cloned()));
     if heading.name.is_empty() {
         column.name = format!("column{}", index + 1);
     } else if is_number(heading.name.as_bytes()) {

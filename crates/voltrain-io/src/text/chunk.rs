@@ -1,7 +1,7 @@
 //! Parses a run of whole records into columns. Rows and lines count from the start of the chunk.
 
 use super::cursor::{Cursor, line_length, lines};
-use super::layout::{Layout, is_word};
+use super::layout::Layout;
 use super::sample::Role;
 use super::{date, labview, number};
 use crate::error::excerpt;
@@ -44,6 +44,8 @@ pub(super) struct Chunk {
     /// The rows up to the last that is surely a sample. Those after it are blank, or may be a footer.
     pub sample_rows: usize,
     pub blank_rows: Vec<usize>,
+    /// `(row, cells)` of the rows that stop before the last column that is usually filled.
+    pub short_rows: Vec<(usize, usize)>,
     pub blank_lines: Skipped,
     pub comments: Skipped,
     pub segments: Skipped,
@@ -115,21 +117,16 @@ impl<'a> Row<'a> {
     /// Whether cells cannot be matched to columns. Remarks past the last column do no harm.
     fn is_misaligned(&self, layout: &Layout) -> bool {
         let extra = self.values.get(layout.roles.len()..).unwrap_or_default();
-        extra.iter().any(|value| !value.is_nan())
+        (self.cells > layout.usual_cells && extra.iter().any(|value| !value.is_nan()))
             || (layout.delimiter == Delimiter::Space && self.cells < layout.required)
     }
 
     fn may_be_footer(&self, layout: &Layout) -> bool {
         !self.words.is_empty()
             && (self.values.iter().all(|value| value.is_nan())
-                && !self.words.iter().any(|(_, text)| is_flawed_number(text))
-                || (layout.roles[0] != Role::Other && self.first_word().is_some_and(is_word)))
+                && !self.words.iter().any(|(_, text)| number::is_flawed(text))
+                || (layout.roles[0] != Role::Other && self.first_word().is_some_and(number::is_word)))
     }
-}
-
-/// `1.5 V` or `#DIV/0!`, as opposed to a remark.
-fn is_flawed_number(text: &[u8]) -> bool {
-    text[0] == b'#' || text.iter().filter(|byte| byte.is_ascii_digit()).count() * 3 >= text.len()
 }
 
 /// Sets `values[index]`, which is at or past the end, and marks what lies between as missing.
@@ -234,6 +231,9 @@ impl Chunk {
             }
             return;
         }
+        if row.cells < layout.required && layout.labview_names.is_none() {
+            self.short_rows.push((index, row.cells));
+        }
         for (part, &value) in self.parts.iter_mut().zip(&row.values) {
             put(&mut part.values, index, value);
         }
@@ -246,7 +246,7 @@ impl Chunk {
 }
 
 impl Part {
-    fn report(&mut self, row: usize, problem: impl FnOnce() -> Problem) {
+    pub fn report(&mut self, row: usize, problem: impl FnOnce() -> Problem) {
         if self.bad_cells.len() < BAD_CELLS_KEPT {
             self.bad_cells.push(BadCell { row, problem: problem() });
         }

@@ -4,6 +4,10 @@
 ///
 /// Only a date that starts with its year counts: 01/02/2024 is ambiguous, so it adds nothing to the time of day.
 pub(super) fn seconds(text: &[u8]) -> Option<f64> {
+    // `Time (UTC+01:00)` is a name, and `Jan 5 2024 10:00` a date.
+    if !text.first()?.is_ascii_digit() && text.iter().filter(|byte| byte.is_ascii_digit()).count() < 6 {
+        return None;
+    }
     match (days(text), time_of_day(text)) {
         (None, None) => None,
         (days, time) => Some(days.unwrap_or(0.0) * 86_400.0 + time.unwrap_or(0.0)),

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, lines};
 use super::number::{is_number, starts_comment, with_mark};
 use super::sample::{self, Record, later_half};
 use crate::error::excerpt;
-use crate::{Decimal, Delimiter, ErrorKind};
+use crate::{Decimal, Delimiter, ErrorKind, limits};
 
 /// How many lines vote on the delimiter.
 const VOTERS: usize = 200;
@@ -12,7 +12,7 @@ const VOTERS: usize = 200;
 const ENOUGH: usize = 32;
 
 fn cells(line: &[u8], delimiter: Delimiter) -> Vec<&[u8]> {
-    Cursor::new(line, delimiter).record().map(|cell| cell.text).collect()
+    Cursor::new(line, delimiter).record().take(limits::COLUMNS + 1).map(|cell| cell.text).collect()
 }
 
 /// What follows the comma in a cell such as `-12,5`.
@@ -35,7 +35,7 @@ pub(super) fn delimiter(text: &[u8], last_line: u64, decimal: Option<Decimal>) -
             let padding = delimiter == Delimiter::Tab && matches!(cells[0].last(), Some(b',' | b';'));
             cells.len() > 1 && !padding && cells.iter().any(|cell| is_number(cell))
         };
-        voters.iter().filter(fits).count() * 2 >= voters.len().max(1)
+        voters.iter().filter(fits).count() * 2 >= voters.len().max(1) + usize::from(delimiter == Delimiter::Tab)
     };
     // These are never part of a number or a date, so they are delimiters wherever they split one off.
     if let Some(found) = [Delimiter::Semicolon, Delimiter::Tab, Delimiter::Pipe].into_iter().find(|&d| splits(d)) {
@@ -49,7 +49,15 @@ pub(super) fn delimiter(text: &[u8], last_line: u64, decimal: Option<Decimal>) -
         && with_commas().all(|word| after_decimal_comma(word).is_some())
         && (spaced || words().count() == voters.len());
     if !splits(Delimiter::Comma) {
-        return Ok(if spaced { Delimiter::Space } else { one_column(voters) });
+        // A single column of decimal commas must not be split at them.
+        let is_decimal = could_be_decimal && with_commas().next().is_some();
+        return Ok(if spaced {
+            Delimiter::Space
+        } else if is_decimal {
+            Delimiter::Semicolon
+        } else {
+            one_column(voters)
+        });
     }
     if !could_be_decimal {
         return Ok(Delimiter::Comma);
@@ -66,7 +74,8 @@ pub(super) fn delimiter(text: &[u8], last_line: u64, decimal: Option<Decimal>) -
         return Ok(Delimiter::Space);
     }
     let fraction_only = |word| after_decimal_comma(word).is_some_and(|digits| digits.len() > 1 && digits[0] == b'0');
-    if decimal.is_some() || words().any(|word| fraction_only(word) || word.starts_with(b"-0,")) {
+    let is_whole = |word: &[u8]| !word.contains(&b',') && is_number(word);
+    if decimal.is_some() || words().any(|word| fraction_only(word) || is_whole(word) || word.starts_with(b"-0,")) {
         return Ok(Delimiter::Semicolon);
     }
     Err(ErrorKind::Ambiguous {
@@ -81,7 +90,8 @@ pub(super) fn delimiter(text: &[u8], last_line: u64, decimal: Option<Decimal>) -
 
 /// No delimiter splits off a number: the file has one column, or its numbers are in a form that will be reported.
 fn one_column(voters: &[&[u8]]) -> Delimiter {
-    let everywhere = |&delimiter: &Delimiter| voters.iter().all(|line| cells(line, delimiter).len() > 1);
+    let everywhere =
+        |&delimiter: &Delimiter| !voters.is_empty() && voters.iter().all(|line| cells(line, delimiter).len() > 1);
     [Delimiter::Semicolon, Delimiter::Tab].into_iter().find(everywhere).unwrap_or(Delimiter::Comma)
 }
 

@@ -1,7 +1,7 @@
 //! Finds the names and units among the lines above the data.
 
 use super::cursor::Cursor;
-use super::number::is_number;
+use super::number::{self, is_number, is_word};
 use super::sample::{Record, Role};
 use crate::error::{excerpt, printable};
 use crate::write::FORMULA_STARTS;
@@ -15,7 +15,9 @@ pub(super) struct Heading {
     /// Empty if the column has none.
     pub name: String,
     pub unit: Option<String>,
-    pub alias: Option<String>,
+    pub aliases: Vec<String>,
+    /// A number in the row of units, where some oscilloscopes put their time step.
+    pub scalar: Option<f64>,
 }
 
 /// The headings, if there are any, and notes on the lines that were passed over.
@@ -52,14 +54,22 @@ pub(super) fn read(
     let Some((line, names)) = chosen else { return Ok((Vec::new(), skipped(above.iter()).into_iter().collect())) };
 
     let units = rows.iter().rfind(|(other, _)| *other > line);
-    // If the line above also names each column, it may be the one that the user has in mind.
-    let upper = rows.iter().find(|(other, cells)| *other + 1 == line && are_distinct(cells));
+    // If a neighbouring line also tells the columns apart, it may be the one that the user has in mind.
+    let upper = rows.iter().find(|(other, cells)| *other + 1 == line && roles.len() > 1 && are_distinct(cells));
+    let lower = units.filter(|(_, cells)| roles.len() > 1 && are_distinct(cells));
     let cell = |row: Option<&(u64, Vec<String>)>, column: usize| row?.1.get(column).filter(|c| !c.is_empty()).cloned();
     let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let heading = |(column, name): (usize, &String)| Heading {
         name: name.clone(),
         unit: cell(units, column).filter(|unit| !is_number(unit.as_bytes())).map(|unit| unbracketed(&unit).into()),
-        alias: cell(upper, column),
+        aliases: [upper, lower]
+            .into_iter()
+            .filter_map(|row| cell(row, column))
+            .filter(|a| !is_number(a.as_bytes()))
+            .collect(),
+        scalar: cell(units, column)
+            .and_then(|cell| number::parse(cell.as_bytes(), None))
+            .filter(|value| value.is_finite()),
     };
     let mut notes =
         Vec::from_iter(skipped(above.iter().filter(|r| r.line != line && Some(r.line) != units.map(|u| u.0))));
@@ -130,8 +140,7 @@ pub(super) fn names(
     let split = |delimiter| texts(&Record { cells: Cursor::new(line, delimiter).record().collect(), ..*record });
     let mut cells = split(delimiter);
     // R leaves out the name of its quoted row labels.
-    if cells.len() + 1 == data.cells.len() && data.cells[0].quoted && data.cells.iter().skip(1).any(|cell| !cell.quoted)
-    {
+    if cells.len() + 1 == data.filled() && data.cells[0].quoted && !data.cells[cells.len()].quoted {
         cells.insert(0, String::new());
     }
     if cells.iter().all(|cell| cell.chars().all(|c| "-=_*`+:".contains(c))) {
@@ -151,6 +160,10 @@ pub(super) fn names(
             Some(name) if word.starts_with(['(', '[']) => *name = format!("{name} {word}"),
             _ => with_units.push(word),
         }
+    }
+    // A time stamp with a space in it fills two columns under one name.
+    if roles.starts_with(&[Role::Date; 2]) && with_units.len() + 1 == roles.len() {
+        with_units.insert(0, String::new());
     }
     let own = (delimiter == Delimiter::Space).then_some(cells.clone());
     let spaced = delimiter == Delimiter::Space || (cells.len() == 1 && record.is_comment());
@@ -177,7 +190,7 @@ pub(super) fn is_numbered(records: &[Record<'_>]) -> Result<bool, ErrorKind> {
     }
     Ok(match first.cell(0) {
         b"" => counts(1, 0) && !second.cell(0).is_empty(),
-        cell => super::layout::is_word(cell) && (counts(1, 0) || counts(1, 1)),
+        cell => is_word(cell) && (counts(1, 0) || counts(1, 1)),
     })
 }
 
@@ -189,9 +202,11 @@ fn are_distinct(cells: &[String]) -> bool {
 /// Whether `cells` are units for the names in `upper`.
 fn are_units(cells: &[String], upper: &[String]) -> bool {
     let filled = || cells.iter().filter(|cell| !cell.is_empty() && !is_number(cell.as_bytes()));
+    // One empty cell in front is the index of a pandas table.
+    let unnamed = cells.iter().take_while(|cell| cell.is_empty()).count();
     let has_own_units = filled().any(|cell| split_unit(cell).is_some());
     filled().filter(|cell| is_unit(cell)).count() * 2 > filled().count()
-        || (!are_distinct(cells) && are_distinct(upper) && !has_own_units && !cells[0].is_empty())
+        || (!are_distinct(cells) && are_distinct(upper) && !has_own_units && (!cells[0].is_empty() || unnamed > 1))
 }
 
 fn is_unit(cell: &str) -> bool {

@@ -26,7 +26,7 @@ pub(super) fn layout(text: &[u8]) -> Result<Layout, ErrorKind> {
     let units = setting(b"Y_Unit_Label").map(texts).unwrap_or_default();
     let heading = |(column, name)| {
         let unit = units.get(column).filter(|unit: &&String| column > 0 && !unit.is_empty()).cloned();
-        Heading { name, unit, alias: None }
+        Heading { name, unit, ..Heading::default() }
     };
     let headings: Vec<Heading> = texts(&records[names]).into_iter().enumerate().map(heading).collect();
     let role = |heading: &Heading| if heading.name == "Comment" { Role::Other } else { Role::Number };
@@ -40,6 +40,7 @@ pub(super) fn layout(text: &[u8]) -> Result<Layout, ErrorKind> {
             None => super::dialect::decimals(data, headings.len(), delimiter)?,
         },
         required: headings.len(),
+        usual_cells: headings.len(),
         headings,
         labview_names: Some(records[names].text.trim_ascii().to_vec()),
         notes: Vec::new(),

@@ -17,6 +17,8 @@ pub(super) struct Layout {
     pub decimals: Vec<Option<Decimal>>,
     /// The number of cells up to the last column that is usually filled.
     pub required: usize,
+    /// How many cells most rows have, empty ones included.
+    pub usual_cells: usize,
     /// In a LabVIEW file, the line of names, which each segment repeats.
     pub labview_names: Option<Vec<u8>>,
     pub notes: Vec<String>,
@@ -51,7 +53,11 @@ impl Layout {
             None => first + data_start(&records[first..], &roles, delimiter, options.header)?,
         };
         let (above, data) = records.split_at(start);
-        let (mut headings, notes) = header::read(above, &data[0], &roles, delimiter, options.header)?;
+        let (mut headings, mut notes) = header::read(above, &data[0], &roles, delimiter, options.header)?;
+        let gap = above.last().map_or(0, |record| record.offset + record.text.len())..data[0].offset;
+        if text[gap].iter().any(|byte| !b" \r\n".contains(byte)) {
+            notes.push(format!("skipped rows of empty cells above line {}, where the data starts", data[0].line));
+        }
 
         let required = roles.len();
         // Without names, the first row tells how wide the table is: it holds the scalars too.
@@ -62,8 +68,21 @@ impl Layout {
             Some(decimal) => vec![Some(decimal); width],
             None => dialect::decimals(data, width, delimiter)?,
         };
+        let mut counts: Vec<usize> = data.iter().map(|record| record.cells.len()).collect();
+        let usual_cells = *counts.select_nth_unstable((data.len() - 1) / 2).1;
         let (data_offset, data_line) = (data[0].offset, data[0].line);
-        Ok(Self { delimiter, data_offset, data_line, headings, roles, decimals, required, labview_names: None, notes })
+        Ok(Self {
+            delimiter,
+            data_offset,
+            data_line,
+            headings,
+            roles,
+            decimals,
+            required,
+            usual_cells,
+            labview_names: None,
+            notes,
+        })
     }
 }
 
@@ -108,7 +127,7 @@ fn look(record: &Record<'_>, roles: &[Role]) -> Look {
         }
     }
     let first = record.cell(0);
-    let keyed = roles[0] != Role::Other && is_word(first);
+    let keyed = roles[0] != Role::Other && number::is_word(first);
     let only_numbers = || record.cells.iter().all(|cell| cell.text.is_empty() || number::is_number(cell.text));
     if record.is_comment() || (values == 0 && (words > 0 || (marked_missing == 0 && !only_numbers()))) {
         Look::Label
@@ -123,13 +142,6 @@ fn look(record: &Record<'_>, roles: &[Role]) -> Look {
     }
 }
 
-/// Whether a cell is a word such as `Total`, and not a number gone wrong such as `~1.5` or `#DIV/0!`.
-pub(super) fn is_word(cell: &[u8]) -> bool {
-    cell.first().is_some_and(|first| first.is_ascii_alphabetic() || !first.is_ascii())
-        && !cell.iter().any(u8::is_ascii_digit)
-        && number::parse(cell, None).is_none()
-}
-
 /// The index of the first row of data. A row with a bad cell is still data, or it would be lost.
 fn data_start(
     records: &[Record<'_>],
@@ -140,12 +152,27 @@ fn data_start(
     let looks: Vec<Look> = records.iter().map(|record| look(record, roles)).collect();
     let first_of = |wanted: &[Look]| looks.iter().position(|look| wanted.contains(look));
     let clean = first_of(&[Look::Data]).or_else(|| first_of(&[Look::Flawed, Look::Short, Look::Keyed]));
-    let clean = clean.ok_or_else(|| no_numbers(records))?;
+    let mut clean = clean.ok_or_else(|| no_numbers(records))?;
+    let is_names = |record: &Record<'_>, data| header::names(record, data, roles, delimiter).is_some();
+    // A spreadsheet pads a date or a count above the names with empty cells, so that it looks like a row with gaps.
+    let is_full = |index: &usize| looks[*index] == Look::Data && records[*index].filled() >= roles.len();
+    if let Some(full) = (clean..records.len()).take(8).find(is_full)
+        && full > clean
+        && looks[full - 1] == Look::Label
+        && !records[full - 1].is_comment()
+        && is_names(&records[full - 1], &records[full])
+    {
+        clean = full;
+    }
     let mut start = looks[..clean].iter().rposition(|&look| look == Look::Label).map_or(0, |label| label + 1);
+    // Under a line of names, a line of nothing but `#DIV/0!` is a bad row and not another heading.
+    let is_flawed =
+        |record: &Record<'_>| record.cells[..record.filled()].iter().all(|cell| number::is_flawed(cell.text));
+    while start > usize::from(header == Header::Auto) && is_flawed(&records[start - 1]) {
+        start -= 1;
+    }
     let named = matches!(header, Header::Row(_))
-        || records[..start]
-            .last()
-            .is_some_and(|record| header::names(record, &records[clean], roles, delimiter).is_some());
+        || records[..start].last().is_some_and(|record| is_names(record, &records[clean]));
     if !named && header == Header::Auto && header::is_numbered(&records[start..])? {
         return Ok(start + 1);
     }
@@ -162,7 +189,7 @@ fn data_start(
             line: records[index].line,
             reason: format!("`{}` could be a row of data with a bad cell, or a heading", excerpt(records[index].text)),
             remedy: format!(
-                "pass --data-row {} if it is data, or --data-row {} if the data starts there",
+                "pass --data-row {0} if it is data, --header-row {0} if it has the names, or else --data-row {1}",
                 records[index].line, records[clean].line
             ),
         }),

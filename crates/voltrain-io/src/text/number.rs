@@ -13,7 +13,10 @@ pub(super) fn parse(text: &[u8], decimal: Option<Decimal>) -> Option<f64> {
             (point, comma) => point.or(comma),
         },
     };
-    value.or_else(|| is_missing(text).then_some(f64::NAN))
+    let is = |word: &str| text.eq_ignore_ascii_case(word.as_bytes());
+    value
+        .or_else(|| is_missing(text).then_some(f64::NAN))
+        .or_else(|| (is("true") || is("false")).then(|| f64::from(is("true"))))
 }
 
 /// Whether the cell is a number under either decimal mark.
@@ -83,4 +86,18 @@ pub(super) fn with_mark(text: &[u8], decimal: Decimal) -> Option<f64> {
         return None;
     }
     fast_float2::parse(&plain[..length]).ok()
+}
+
+/// Whether a cell that is not a number was meant as one, like `1.5 V`, `>10` or `#DIV/0!`.
+pub(super) fn is_flawed(text: &[u8]) -> bool {
+    let signs = text.iter().take_while(|byte| b"+-~<>(. ".contains(byte)).count();
+    let starts_with_digit = text.get(signs).is_some_and(u8::is_ascii_digit) && !text.contains(&b'/');
+    starts_with_digit || (text.starts_with(b"#") && !starts_comment(text))
+}
+
+/// Whether a cell is a word such as `Total`, and not a number gone wrong.
+pub(super) fn is_word(text: &[u8]) -> bool {
+    text.first().is_some_and(|first| first.is_ascii_alphabetic() || !first.is_ascii())
+        && !String::from_utf8_lossy(text).contains(char::is_numeric)
+        && parse(text, None).is_none()
 }

@@ -1,0 +1,37 @@
+//! What the fuzz targets share.
+
+use std::sync::Once;
+
+use voltrain_io::{Cells, ReadOptions, Rows, read_bytes, write_csv};
+
+/// Keeps rayon's work on the fuzzer's thread, so that coverage is repeatable.
+pub fn use_one_thread() {
+    static POOL: Once = Once::new();
+    POOL.call_once(|| rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap());
+}
+
+/// Whether `bytes` start as an HDF5 or MATLAB v7.3 file does.
+pub fn is_hdf5(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\x89HDF") || matches!(bytes.get(124..128), Some(b"\0\x02IM" | b"\x02\0MI"))
+}
+
+/// Reads a data file. Whatever is accepted must be selectable by its own names, finite, and survive a trip through CSV.
+pub fn check_data_file(bytes: &[u8], options: ReadOptions) {
+    use_one_thread();
+    // A low limit turns any allocation that ignores it into a failure of the run.
+    let Ok(table) = read_bytes(bytes, &ReadOptions { max_values: 1 << 20, ..options }) else { return };
+    let summaries = table.summaries();
+    for summary in summaries.iter().filter(|summary| summary.rows > 0).take(2) {
+        let selection = table.select(&[&summary.name]).expect("a column's own name selects it");
+        assert_eq!(selection.names(), [summary.name.as_str()]);
+        let taken = table.clone().take([&selection], Rows::ALL);
+        assert_eq!(taken.is_ok(), summary.missing == 0);
+        let Ok([signal]) = taken else { continue };
+        assert!(signal.values.iter().all(|value| value.is_finite()));
+
+        let mut csv = Vec::new();
+        write_csv(&mut csv, &["x"], &[Cells::Numbers(&signal.values)]).unwrap();
+        let again = read_bytes(&csv, &ReadOptions::default()).expect("what we write, we can read");
+        assert_eq!(again.columns()[0].values(), signal.values);
+    }
+}
