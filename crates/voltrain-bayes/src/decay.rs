@@ -3,7 +3,7 @@
 //! K\[i, j\] = gain² · exp(−(i + j) / 2τ) · exp(−|i − j| / ℓ): a first-order Markov process along the lags, with an
 //! envelope. Both its Cholesky factor and its tridiagonal inverse are known in closed form.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use voltrain_lift::{Error, basis};
 
 use crate::Result;
@@ -42,12 +42,25 @@ impl Decay {
         ))
     }
 
-    fn factor(&self, memory: usize) -> Mat<f64> {
-        let (carry, fresh) = self.markov();
+    /// The prior variance of the response, Σ K\[i, j\]·`moments`\[i, j\], given the second moments of the lags.
+    pub fn output_variance(&self, moments: MatRef<'_, f64>) -> Result<f64> {
+        self.check()?;
+        Error::check_count("columns of lag moments", moments.nrows(), moments.ncols())?;
+        let (carried, envelope) = self.tables(moments.nrows());
+        let below = |j: usize| (j..envelope.len()).map(|i| envelope[i] * carried[i - j] * moments[(i, j)]).sum::<f64>();
+        Ok(envelope.iter().enumerate().map(|(j, size)| size * (2.0 * below(j) - size * moments[(j, j)])).sum())
+    }
+
+    /// The correlation at each distance, and the envelope at each lag.
+    fn tables(&self, memory: usize) -> (Vec<f64>, Vec<f64>) {
         // Values that cannot matter are cut to zero before they become subnormal, and slow.
         let cut = |value: f64| if value < 1e-30 { 0.0 } else { value };
-        let carried: Vec<_> = (0..memory).map(|lag| cut(carry.powi(lag as i32))).collect();
-        let envelope: Vec<_> = (0..memory).map(|lag| self.envelope(lag)).collect();
+        let carried = (0..memory).map(|lag| cut((-(lag as f64) / self.smoothness).exp()));
+        (carried.collect(), (0..memory).map(|lag| self.envelope(lag)).collect())
+    }
+
+    fn factor(&self, memory: usize) -> Mat<f64> {
+        let ((carried, envelope), (_, fresh)) = (self.tables(memory), self.markov());
         Mat::from_fn(memory, memory, |i, j| {
             if i < j { 0.0 } else { envelope[i] * carried[i - j] * if j == 0 { 1.0 } else { fresh } }
         })

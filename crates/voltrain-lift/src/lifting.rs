@@ -26,8 +26,15 @@ pub struct Lifting {
     basis: Option<Basis>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Basis(#[serde(with = "voltrain_tt::mat_serde")] Mat<f64>);
+
+/// faer's own comparison panics on matrices that differ only in their number of columns.
+impl PartialEq for Basis {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.shape() == other.0.shape() && self.0 == other.0
+    }
+}
 
 #[derive(Deserialize)]
 struct Unchecked {

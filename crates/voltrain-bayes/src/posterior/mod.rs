@@ -85,6 +85,14 @@ impl Posterior {
         self.noise_variance
     }
 
+    /// The posterior under another noise variance, with the prior variance changed in proportion. The mean stays.
+    pub fn with_noise_variance(mut self, noise_variance: f64) -> Result<Self> {
+        voltrain_lift::Error::check_positive("the noise variance", noise_variance)?;
+        let factor = noise_variance / self.noise_variance;
+        self.covariance.get_mut().inflate(factor);
+        Self { noise_variance, prior_precision: self.prior_precision / factor, log_evidence: None, ..self }.checked()
+    }
+
     /// The cores that are random, counted from 0.
     pub fn cores(&self) -> Range<usize> {
         self.subspace.cores()

@@ -306,7 +306,7 @@ fn lift(settings: &Volterra, signals: &Signals<'_>, scaled: bool, watch: Watch<'
         };
         return Ok((lifting, vec![Scaling::NONE; signals.outputs.len()]));
     }
-    let mut scalings: Vec<_> = signals.outputs.iter().map(|output| output.scaling()).collect();
+    let mut scalings = signals.output_scalings();
     if settings.noise_variance.is_some() {
         // One variance in the user's units is one variance in scaled units only if the outputs share a scale.
         let scale = scalings.iter().map(|scaling| scaling.scale).fold(0.0, f64::max);

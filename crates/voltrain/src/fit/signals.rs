@@ -59,6 +59,10 @@ impl<'a> Signals<'a> {
         Self { records, inputs: self.inputs.clone(), outputs: vec![self.outputs[output].clone()] }
     }
 
+    pub fn output_scalings(&self) -> Vec<Scaling> {
+        self.outputs.iter().map(Signal::scaling).collect()
+    }
+
     pub fn samples(&self) -> usize {
         self.records.iter().map(Record::samples).sum()
     }

@@ -1,0 +1,54 @@
+//! Making the bands match the held-out errors.
+
+use super::features::Response;
+use super::window::{Reach, Window};
+
+/// Bins of the simulated output that each get their own noise variance.
+const LEVELS: usize = 6;
+/// A bin's variance is pulled towards the overall one as if by this many independent errors.
+const PRIOR_COUNT: f64 = 6.0;
+
+pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len().max(1) as f64;
+    values.sum::<f64>() / count
+}
+
+/// How many independent errors `residuals` are worth when estimating their variance: N / Σₖ ρ(k)².
+pub(super) fn effective_count(residuals: &[f64]) -> f64 {
+    let product = |lag: usize| residuals.iter().zip(&residuals[lag..]).map(|(a, b)| a * b).sum::<f64>();
+    let energy = product(0);
+    let correlations = (1..residuals.len().min(4000) / 4).map(|lag| product(lag) / energy);
+    residuals.len() as f64 / (1.0 + 2.0 * correlations.take_while(|&rho| rho > 0.1).map(|rho| rho * rho).sum::<f64>())
+}
+
+/// (output, variance) by rising output, such that the variance plus the model's matches the squared residuals.
+/// `rows` holds the simulated output, the held-out residual and the model's variance.
+pub(super) fn noise_levels(mut rows: Vec<(f64, f64, f64)>) -> Vec<(f64, f64)> {
+    let count = effective_count(&rows.iter().map(|row| row.1).collect::<Vec<_>>());
+    // An estimated variance needs a wider band than a known one, as in Student's t.
+    let widen = 1.0 + 3.0 / count;
+    let unexplained = |rows: &[(f64, f64, f64)]| {
+        let (squares, model) = (widen * mean(rows.iter().map(|row| row.1 * row.1)), mean(rows.iter().map(|row| row.2)));
+        (squares - model).max(0.25 * squares)
+    };
+    let (overall, own) = (unexplained(&rows), count / LEVELS as f64);
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let level = |bin: &[(f64, f64, f64)]| (bin[bin.len() / 2].0, (own * unexplained(bin) + PRIOR_COUNT * overall) / (own + PRIOR_COUNT));
+    rows.chunks(rows.len().div_ceil(LEVELS)).map(level).collect()
+}
+
+/// For each row at the start of a record, the variance of the linear response to the unknown inputs before it.
+pub(super) fn warm_up_variances(window: &Window<'_>, response: &Response) -> Vec<f64> {
+    let (inputs, length, delays) = (window.lags.inputs(), window.length(), window.lags.delays());
+    let whole = Reach { delays: vec![0; inputs], memory: length };
+    let lag = |&position: &usize| delays[position / length] + position % length;
+    let mut oldest_first: Vec<_> = window.positions(&whole).into_iter().map(|at| (at, response.at(at / length, at % length, 0))).filter(|&(_, h)| h != 0.0).collect();
+    oldest_first.sort_by_key(|(position, _)| std::cmp::Reverse(lag(position)));
+    let (mut variances, mut sum) = (vec![0.0; oldest_first.first().map_or(0, |(position, _)| lag(position))], 0.0);
+    for (k, &(position, h)) in oldest_first.iter().enumerate() {
+        let older: f64 = oldest_first[..k].iter().map(|&(other, h)| h * window.moments[(other, position)]).sum();
+        sum += h * (2.0 * older + h * window.moments[(position, position)]) / window.count();
+        variances[..lag(&position)].fill(sum.max(0.0));
+    }
+    variances
+}

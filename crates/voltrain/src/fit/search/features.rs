@@ -1,0 +1,120 @@
+//! The few features that a train sees in place of hundreds of lags.
+//!
+//! The prior over the lags mixes the decaying prior with delayed copies of the fitted linear response, which is what
+//! a nonlinearity inside or after a filter acts on. Its principal axes on the data are the features.
+
+use faer::{Mat, MatRef, Par};
+use voltrain_bayes::Decay;
+use voltrain_lift::Lifting;
+use voltrain_lift::basis::{PrincipalAxes, principal_axes};
+use voltrain_tt::{TensorTrain, linalg};
+
+use super::linear::{LagPrior, Linear};
+use super::window::{Reach, Window};
+use crate::{Result, Volterra};
+
+/// No train sees more: the cost of a fit grows with them, and weaker axes seldom matter.
+pub(super) const MOST_FEATURES: usize = 64;
+/// Axes weaker than this share of the prior variance are rounding error, or inputs that duplicate others.
+const WEAKEST: f64 = 1e-12;
+
+/// What decides the axes.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Recipe {
+    pub prior: LagPrior,
+    /// The prior variance along copies of the linear response, over that of the decaying prior.
+    pub focus: f64,
+    /// The delay over which the copies fade, in samples.
+    pub spread: f64,
+}
+
+/// The linear response over its reach, as fitted in one fold or on all rows.
+pub(super) struct Response {
+    reach: Reach,
+    coefficients: Mat<f64>,
+}
+
+impl Response {
+    pub fn new(linear: &Linear, window: &Window<'_>, fold: Option<usize>) -> Result<Self> {
+        Ok(Self { reach: linear.prior.reach(window), coefficients: linear.response(window, fold)? })
+    }
+
+    /// The coefficient at a lag counted from the start of the window.
+    pub fn at(&self, input: usize, lag: usize, output: usize) -> f64 {
+        let place = lag.checked_sub(self.reach.delays[input]).filter(|&place| place < self.reach.memory);
+        place.map_or(0.0, |place| self.coefficients[(input * self.reach.memory + place, output)])
+    }
+
+    /// Over `reach`: the response to all inputs and to each alone, at delays weighted by exp(−delay / spread).
+    fn copies(&self, reach: &Reach, spread: f64) -> Mat<f64> {
+        let (inputs, memory, outputs) = (reach.delays.len(), reach.memory, self.coefficients.ncols());
+        let (parts, delays) = (if inputs > 1 { inputs + 1 } else { 1 }, memory.min(1 + (8.0 * spread) as usize));
+        let weights: Vec<_> = (0..delays).map(|delay| (-0.5 * delay as f64 / spread).exp()).collect();
+        Mat::from_fn(inputs * memory, parts * outputs * delays, |row, column| {
+            let (input, part, output, delay) = (row / memory, column % parts, column / parts % outputs, column / parts / outputs);
+            let lag = (reach.delays[input] + row % memory).checked_sub(delay).filter(|_| part == input || part == inputs);
+            lag.map_or(0.0, |lag| weights[delay] * self.at(input, lag, output))
+        })
+    }
+}
+
+/// Uncorrelated features, strongest first, whose variances sum to 1.
+pub(super) struct Features {
+    reach: Reach,
+    axes: PrincipalAxes,
+}
+
+impl Features {
+    pub fn new(settings: &Volterra, window: &Window<'_>, recipe: &Recipe, response: &Response, most: usize) -> Result<Self> {
+        let reach = recipe.prior.reach(window);
+        let covariance = window.covariance(&reach, &reach);
+        let unit = |basis: Mat<f64>, variance: f64| {
+            let image = linalg::product(covariance.as_ref(), basis.as_ref(), linalg::threads());
+            let total: f64 = basis.col_iter().zip(image.col_iter()).map(|(a, b)| a.transpose() * b).sum();
+            basis * if total > 1e-200 { (variance / total).sqrt() } else { 0.0 }
+        };
+        let (basis, most) = match &settings.basis {
+            Some(given) => (unit(window.signals.given_basis(given, reach.memory)?, 1.0), usize::MAX),
+            None => {
+                let share = recipe.focus / (1.0 + recipe.focus);
+                let decaying = Decay::basis(&recipe.prior.normalised(window, &reach)?, reach.memory)? * (1.0 - share).sqrt();
+                (faer::concat![[decaying, unit(response.copies(&reach, recipe.spread), share)]], most)
+            }
+        };
+        let mut axes = principal_axes(basis.as_ref(), covariance.as_ref(), most)?;
+        axes.strengths.retain(|&strength| strength > WEAKEST);
+        Ok(Self { reach, axes })
+    }
+
+    pub fn count(&self) -> usize {
+        self.axes.strengths.len()
+    }
+
+    /// How many hold all but the share `rest` of the prior variance.
+    pub fn count_for(&self, rest: f64) -> usize {
+        let held = self.axes.strengths.iter().scan(0.0, |sum, strength| Some(std::mem::replace(sum, *sum + strength)));
+        held.take_while(|&before| before < 1.0 - rest).count()
+    }
+
+    fn basis(&self, count: usize) -> MatRef<'_, f64> {
+        self.axes.basis.subcols(0, count.min(self.count()))
+    }
+
+    /// The lifting onto the first `count` features times `scale`.
+    pub fn lifting(&self, window: &Window<'_>, count: usize, scale: f64) -> Result<Lifting> {
+        window.lifting(&self.reach, self.basis(count) * scale)
+    }
+
+    /// A train over `from` (features and scale), rewritten over these with each old feature replaced by its
+    /// least-squares estimate. The output is unchanged where these span the old ones.
+    pub fn adopt(&self, window: &Window<'_>, (count, scale): (usize, f64), train: &TensorTrain, from: (&Features, f64)) -> Result<TensorTrain> {
+        let (new, old) = (self.basis(count), from.0.basis(train.core(0).mode() - 1));
+        let image = linalg::product(window.covariance(&self.reach, &from.0.reach).as_ref(), old, Par::Seq);
+        let overlap = linalg::product(new.transpose(), image.as_ref(), Par::Seq);
+        let map = Mat::from_fn(1 + new.ncols(), 1 + old.ncols(), |i, j| match (i.checked_sub(1), j.checked_sub(1)) {
+            (Some(i), Some(j)) => overlap[(i, j)] / self.axes.strengths[i] * from.1 / scale,
+            (i, j) => f64::from(i == j),
+        });
+        (0..train.order()).try_fold(train.clone(), |train, core| Ok(train.mode_product(core, map.as_ref())?))
+    }
+}

@@ -1,0 +1,246 @@
+//! The linear model, with its dead times, memory and decaying prior chosen on held-out blocks.
+//!
+//! Everything here works on moments, so a trial costs one Cholesky factorisation per fold, whatever the record's length.
+
+use faer::{Mat, Par};
+use rayon::prelude::*;
+use voltrain_bayes::Decay;
+use voltrain_tt::linalg;
+
+use super::climb::{Landscape, climb, scaled};
+use super::window::{Reach, Window};
+use crate::fit::{Signals, Watch};
+use crate::{Prior, Result, Volterra};
+
+/// The memory in decay times: by then the prior variance has fallen by e¹², below what a measurement can show.
+const DECAY_TIMES: f64 = 12.0;
+/// A smaller gain in held-out error is not worth another degree of freedom.
+const GAIN: f64 = 0.005;
+/// The window always reaches this far if the record allows, for effects that have no linear part.
+const SHORTEST_WINDOW: usize = 64;
+
+/// The prior over the lags of all inputs.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct LagPrior {
+    /// Each gain is the prior standard deviation of that input's contribution to the output.
+    pub decays: Vec<Decay>,
+    /// Counted from the start of the window.
+    pub delays: Vec<usize>,
+    /// Otherwise it follows the decay times.
+    pub memory: Option<usize>,
+}
+
+impl LagPrior {
+    /// All inputs alike, and no dead time.
+    pub fn neutral(settings: &Volterra, signals: &Signals<'_>, time: f64) -> Self {
+        let (time, smoothness) = if settings.prior == Some(Prior::Tikhonov) { (time * 1e9, 1e-3) } else { (time, time / 2.0) };
+        let decays = vec![Decay { time, smoothness, gain: 1.0 }; signals.inputs.len()];
+        let flat = (settings.prior == Some(Prior::Tikhonov)).then(|| (time / 1e9 * DECAY_TIMES / 2.0).ceil() as usize);
+        Self { decays, delays: vec![0; signals.inputs.len()], memory: settings.fixed_memory().or(flat) }
+    }
+
+    pub fn reach(&self, window: &Window<'_>) -> Reach {
+        let longest = self.decays.iter().map(|decay| decay.time).fold(0.0, f64::max);
+        let room = window.length() - self.delays.iter().max().unwrap_or(&0);
+        Reach { delays: self.delays.clone(), memory: self.memory.unwrap_or((DECAY_TIMES * longest).ceil() as usize).min(room) }
+    }
+
+    /// The decays with gains in units of the lags, for a prior variance of 1 in the output. An input that does not
+    /// move gets next to none.
+    pub fn normalised(&self, window: &Window<'_>, reach: &Reach) -> Result<Vec<Decay>> {
+        let total = self.decays.iter().map(|decay| decay.gain.powi(2)).sum::<f64>().sqrt();
+        let normalise = |(input, decay): (usize, &Decay)| {
+            let start = input * window.length() + reach.delays[input];
+            let moments = window.moments.submatrix(start, start, reach.memory, reach.memory);
+            let variance = Decay { gain: 1.0, ..*decay }.output_variance(moments)? / window.count();
+            Ok(Decay { gain: if variance > 1e-20 { decay.gain / total / variance.sqrt() } else { 1e-20 }, ..*decay })
+        };
+        self.decays.iter().enumerate().map(normalise).collect()
+    }
+
+    /// With the decay time or the smoothness of some inputs changed, unless that leaves the useful range.
+    pub fn stepped(&self, knob: DecayKnob, inputs: std::ops::Range<usize>, up: bool, window: &Window<'_>) -> Option<Self> {
+        let (mut next, length) = (self.clone(), window.length() as f64);
+        for decay in &mut next.decays[inputs] {
+            match knob {
+                DecayKnob::Time => decay.time = scaled(decay.time, 1.6, up, 0.15..=2.0 * length)?,
+                DecayKnob::Smoothness => decay.smoothness = scaled(decay.smoothness, 4.0, up, 0.1..=100.0 * length)?,
+                DecayKnob::Gain => decay.gain = scaled(decay.gain, 3.0, up, 0.01..=10.0)?,
+            }
+        }
+        Some(next)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum DecayKnob {
+    Time,
+    Smoothness,
+    Gain,
+}
+
+/// A linear model and its held-out error.
+#[derive(Debug, Clone)]
+pub(super) struct Linear {
+    pub prior: LagPrior,
+    /// The noise variance over the prior variance of the output.
+    pub ridge: f64,
+    /// The mean squared error of the scaled outputs.
+    pub error: f64,
+}
+
+impl Linear {
+    /// The model, and the window that the rest of the search should use.
+    pub fn search<'a>(settings: &Volterra, signals: &'a Signals<'a>, watch: Watch<'_>) -> Result<(Self, Window<'a>)> {
+        let (given, fixed_memory) = (signals.delays(settings)?, settings.fixed_memory());
+        let base = given.clone().unwrap_or(vec![0; signals.inputs.len()]);
+        let lags = fixed_memory.unwrap_or(0).saturating_mul(signals.inputs.len()) as f64;
+        settings.check_memory(12.0 * 8.0 * lags * lags, "memory")?;
+        // First over as long a window as the record allows, to see where the response starts and ends.
+        let length = fixed_memory.filter(|_| given.is_some()).unwrap_or(Window::longest(signals, 0.25));
+        let wide = Window::new(signals, length, &base)?;
+        let mut trials = Trials { window: &wide, watch };
+        let mut best = trials.first(&Volterra { memory: None, basis: None, ..settings.clone() })?;
+        if given.is_none() {
+            best = trials.with_dead_times(best)?;
+        }
+        // Then over no more than is needed, since each lag in the window costs a row of every record.
+        let ample = (2 * best.prior.reach(&wide).memory).max(SHORTEST_WINDOW).min(Window::longest(signals, 0.1));
+        let memory = match fixed_memory {
+            Some(memory) => memory,
+            None => trials.needed_memory(&best)?.max(ample.saturating_sub(best.prior.delays.iter().copied().max().unwrap_or(0))),
+        };
+        let window = Window::new(signals, memory + best.prior.delays.iter().max().unwrap_or(&0), &base)?;
+        let mut trials = Trials { window: &window, watch };
+        let start = trials.score(LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior }, best.ridge)?;
+        let inputs = signals.inputs.len();
+        let each = (0..inputs).filter(|_| inputs > 1).flat_map(|input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| Some((knob, Some(input)))));
+        let best = climb(&mut trials, start, &SHARED_KNOBS.into_iter().chain(each).collect::<Vec<_>>(), GAIN)?;
+        Ok((best, window))
+    }
+
+    /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all rows.
+    pub fn response(&self, window: &Window<'_>, fold: Option<usize>) -> Result<Mat<f64>> {
+        let reach = self.prior.reach(window);
+        self.solve(window, &reach, &self.prior.normalised(window, &reach)?, fold)
+    }
+
+    fn solve(&self, window: &Window<'_>, reach: &Reach, decays: &[Decay], fold: Option<usize>) -> Result<Mat<f64>> {
+        let at: Vec<_> = window.positions(reach).into_iter().chain([window.constant()]).collect();
+        let held_out = fold.map(|fold| &window.held_out_moments[fold]);
+        let moment = |i: usize, j: usize| window.moments[(i, j)] - held_out.map_or(0.0, |moments| moments[(i, j)]);
+        let mut gram = Mat::from_fn(at.len(), at.len(), |i, j| if i < j { 0.0 } else { moment(at[i], at[j]) });
+        for (start, decay) in (0..).step_by(reach.memory).zip(decays) {
+            let (diagonal, below) = decay.inverse(reach.memory)?;
+            (start..).zip(diagonal).for_each(|(i, entry)| gram[(i, i)] += self.ridge * entry);
+            (start..).zip(below).for_each(|(i, entry)| gram[(i + 1, i)] += self.ridge * entry);
+        }
+        // The prior precision grows by orders of magnitude along the lags; jitter must be relative to each entry.
+        let sizes: Vec<_> = (0..at.len()).map(|i| gram[(i, i)].sqrt().recip()).collect();
+        for (j, size) in sizes.iter().enumerate() {
+            gram.col_as_slice_mut(j)[j..].iter_mut().zip(&sizes[j..]).for_each(|(entry, other)| *entry *= size * other);
+        }
+        let outputs = window.signals.outputs.len();
+        let mut response = Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * moment(at[i], window.constant() + 1 + output));
+        linalg::cholesky(gram, linalg::threads())?.solve(response.as_mut(), Par::Seq);
+        Ok(Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * response[(i, output)]))
+    }
+}
+
+/// `None` is the ridge; the other knobs turn for one input, or for all.
+type Knob = Option<(DecayKnob, Option<usize>)>;
+const SHARED_KNOBS: [Knob; 3] = [None, Some((DecayKnob::Smoothness, None)), Some((DecayKnob::Time, None))];
+
+struct Trials<'a> {
+    window: &'a Window<'a>,
+    watch: Watch<'a>,
+}
+
+impl Trials<'_> {
+    fn score(&self, prior: LagPrior, ridge: f64) -> Result<Linear> {
+        self.watch.report("fitting the linear model", 0.0)?;
+        let (window, mut linear) = (self.window, Linear { prior, ridge, error: 0.0 });
+        let reach = linear.prior.reach(window);
+        let decays = linear.prior.normalised(window, &reach)?;
+        let at: Vec<_> = window.positions(&reach).into_iter().chain([window.constant()]).collect();
+        let folds = window.held_out_moments.par_iter().enumerate().map(|(fold, moments)| {
+            let response = linear.solve(window, &reach, &decays, Some(fold))?;
+            let squares = (0..response.ncols()).map(|output| {
+                let (h, y) = (response.col_as_slice(output), window.constant() + 1 + output);
+                let times_h = |column: usize| at.iter().zip(h).map(|(&i, h)| moments[(i, column)] * h).sum::<f64>();
+                moments[(y, y)] - 2.0 * times_h(y) + at.iter().zip(h).map(|(&j, h)| h * times_h(j)).sum::<f64>()
+            });
+            Ok((squares.sum::<f64>() / response.ncols() as f64, moments[(window.constant(), window.constant())]))
+        });
+        let (squares, rows) = folds.collect::<Result<Vec<_>>>()?.into_iter().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        // Moments cancel to about this, so smaller errors cannot be told apart.
+        linear.error = (squares / rows).max(1e-12);
+        Ok(linear)
+    }
+
+    /// The best of a ladder of decay times, refined.
+    fn first(&mut self, settings: &Volterra) -> Result<Linear> {
+        let times = std::iter::successors(Some(0.5), |time| Some(time * 3.0));
+        let mut best: Option<Linear> = None;
+        for time in times.take_while(|time| *time < 1.0 || time * DECAY_TIMES / 3.0 < 2.0 * self.window.length() as f64) {
+            let ridge = best.as_ref().map_or(10.0, |best| 10.0 * best.error.min(1.0));
+            let next = self.score(LagPrior::neutral(settings, self.window.signals, time), ridge)?;
+            best = best.filter(|best| (1.0 - GAIN) * best.error <= next.error).or(Some(next));
+        }
+        let best = best.ok_or(crate::Error::Cancelled)?;
+        climb(self, best, &SHARED_KNOBS, GAIN)
+    }
+
+    /// Moves the start of each input's prior to just before its response rises, where that lowers the error.
+    fn with_dead_times(&mut self, mut best: Linear) -> Result<Linear> {
+        let (response, memory) = (best.response(self.window, None)?, best.prior.reach(self.window).memory);
+        for input in 0..best.prior.delays.len() {
+            let size = |lag: usize| response.row(input * memory + lag).norm_l2();
+            let peak = (0..memory).map(size).fold(0.0, f64::max);
+            let rise = (0..memory).position(|lag| size(lag) >= 0.3 * peak).unwrap_or(0);
+            let foot = (0..rise).rev().find(|&lag| size(lag) < 0.03 * peak || lag > 0 && size(lag - 1) > size(lag));
+            let Some(foot) = foot.filter(|&foot| foot > 1) else { continue };
+            let mut prior = best.prior.clone();
+            prior.delays[input] = foot;
+            let start = self.score(prior, best.ridge)?;
+            let delayed = climb(self, start, &[Some((DecayKnob::Time, Some(input))), None], GAIN)?;
+            if delayed.error < (1.0 - GAIN) * best.error {
+                best = delayed;
+            }
+        }
+        Ok(best)
+    }
+
+    /// The shortest memory that loses next to nothing.
+    fn needed_memory(&self, best: &Linear) -> Result<usize> {
+        let mut memory = best.prior.reach(self.window).memory;
+        while memory > 1 {
+            let shorter = memory * 4 / 5;
+            if self.score(LagPrior { memory: Some(shorter), ..best.prior.clone() }, best.ridge)?.error > (1.0 + 4.0 * GAIN) * best.error {
+                break;
+            }
+            memory = shorter;
+        }
+        Ok(memory)
+    }
+}
+
+impl Landscape for Trials<'_> {
+    type Point = Linear;
+    type Knob = Knob;
+
+    fn step(&self, from: &Linear, knob: Knob, up: bool) -> Result<Option<Linear>> {
+        let next = match knob {
+            None => scaled(from.ridge, 4.0, up, 1e-10..=1e3 * self.window.count()).map(|ridge| (from.prior.clone(), ridge)),
+            Some((knob, input)) => {
+                let inputs = input.map_or(0..from.prior.decays.len(), |input| input..input + 1);
+                from.prior.stepped(knob, inputs, up, self.window).map(|prior| (prior, from.ridge))
+            }
+        };
+        next.map(|(prior, ridge)| self.score(prior, ridge)).transpose()
+    }
+
+    fn error(linear: &Linear) -> f64 {
+        linear.error
+    }
+}

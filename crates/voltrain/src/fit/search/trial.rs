@@ -1,0 +1,162 @@
+//! One candidate structure, fitted in every fold and scored on the rows held out.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use voltrain_lift::{Lifted, Lifting, Span, simulate};
+use voltrain_mvals::{Data, Ridge, Shape, Sweeps, raise_order, raise_ranks};
+use voltrain_tt::TensorTrain;
+
+use super::RELAXATION;
+use super::features::{Features, MOST_FEATURES, Recipe, Response};
+use super::linear::Linear;
+use super::window::Window;
+use crate::fit::Watch;
+use crate::fit::folds::thinned;
+use crate::{Error, Result, Volterra};
+
+pub(super) fn env(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+/// Everything that defines a member but its weights.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Candidate {
+    pub recipe: Recipe,
+    pub features: usize,
+    /// The size of the features beside the constant: the smaller, the less the prior expects of high orders.
+    pub scale: f64,
+    pub order: usize,
+    pub rank: usize,
+    /// The noise variance over the prior variance of the linear part.
+    pub ridge: f64,
+}
+
+/// A candidate with its fits.
+#[derive(Clone)]
+pub(super) struct Trial {
+    pub candidate: Candidate,
+    /// The features and the train of each fold.
+    pub fits: Vec<(Arc<Features>, TensorTrain)>,
+    /// The scaled output simulated in the held-out rows of all folds.
+    pub simulated: Arc<[f64]>,
+    pub error: f64,
+    /// The work that it took, in flops.
+    pub cost: f64,
+}
+
+/// How long to fit, and on how much.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Depth {
+    pub rows: usize,
+    pub sweeps: usize,
+    pub tolerance: f64,
+}
+
+/// What all trials for one output share.
+pub(super) struct Bench<'a> {
+    pub settings: &'a Volterra,
+    pub window: &'a Window<'a>,
+    pub linear: &'a Linear,
+    responses: Vec<Response>,
+    /// The scaled output measured in the held-out rows of all folds.
+    pub measured: Vec<f64>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(settings: &'a Volterra, window: &'a Window<'a>, linear: &'a Linear) -> Result<Self> {
+        let responses = (0..window.folds.len()).into_par_iter().map(|fold| Response::new(linear, window, Some(fold)));
+        let (records, scaling) = (&window.signals.records, window.signals.outputs[0].scaling());
+        let spans = window.folds.iter().flat_map(|fold| &fold.held_out);
+        let measured = spans.flat_map(|span| span.rows.clone().map(|row| scaling.apply(records[span.record].outputs()[(row, 0)])));
+        Ok(Self { settings, window, linear, responses: responses.collect::<Result<_>>()?, measured: measured.collect() })
+    }
+
+    /// The features of a recipe in each fold. They hold a linear response, so each fold needs its own for its
+    /// held-out rows to be unseen.
+    pub fn features(&self, recipe: &Recipe) -> Result<Vec<Arc<Features>>> {
+        let features = |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, self.most_features())?));
+        self.responses.par_iter().map(features).collect()
+    }
+
+    /// Enough rows to learn how each feature acts.
+    pub fn most_features(&self) -> usize {
+        (self.window.count().sqrt() as usize).min(MOST_FEATURES)
+    }
+
+    pub fn shape(&self, candidate: &Candidate, width: usize) -> Result<Shape> {
+        let given = self.settings.ranks.as_ref().filter(|ranks| ranks.len() > 1 && candidate.order > 1);
+        Ok(Shape::new(1, width, candidate.order, given.unwrap_or(&vec![candidate.rank]))?)
+    }
+
+    pub fn solver(&self, candidate: &Candidate) -> Ridge {
+        let ridge = match self.settings.precision {
+            Some(precision) => precision * self.given_noise().unwrap_or(candidate.ridge),
+            None => candidate.ridge * candidate.order as f64 * candidate.scale.powi(2),
+        };
+        Ridge { ridge, steps: env("STEPS", 6.0) as usize }
+    }
+
+    /// In scaled units.
+    pub fn given_noise(&self) -> Option<f64> {
+        self.settings.noise_variance.map(|noise| noise / self.window.signals.outputs[0].scaling().scale.powi(2))
+    }
+
+    /// The flops of one sweep in every fold.
+    pub fn sweep_cost(&self, candidate: &Candidate, rows: usize) -> Result<f64> {
+        let rows = rows.min(Span::count(&self.window.folds[0].fitted));
+        Ok(self.window.folds.len() as f64 * self.shape(candidate, 1 + candidate.features)?.sweep_cost(rows, &self.solver(candidate)))
+    }
+
+    /// Fits `candidate` in each fold, over `features`, starting from `parent` or from scratch.
+    pub fn run(&self, candidate: Candidate, features: Vec<Arc<Features>>, parent: Option<&Trial>, (depth, seed): (Depth, u64), watch: Watch<'_>) -> Result<Trial> {
+        let folds = features.into_par_iter().zip(&self.window.folds).enumerate().map(|(index, (features, fold))| {
+            let parent = parent.map(|parent| (&parent.candidate, &parent.fits[index]));
+            let lifting = features.lifting(self.window, candidate.features, candidate.scale)?;
+            let start = self.start(&candidate, &features, parent, seed)?;
+            let (train, sweeps) = self.fit(&candidate, &lifting, start, &thinned(&fold.fitted, depth.rows), depth, watch)?;
+            let simulated = simulate(&train, &Lifted::new(&lifting, &self.window.signals.records, &fold.held_out)?)?;
+            Ok(((features, train), (simulated, sweeps)))
+        });
+        let (fits, results): (Vec<_>, Vec<_>) = folds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let simulated: Arc<[f64]> = results.iter().flat_map(|(simulated, _)| simulated.col_as_slice(0)).copied().collect();
+        let sweeps = results.iter().map(|(_, sweeps)| sweeps).sum::<f64>() / results.len() as f64;
+        let (error, cost) = (self.error(&simulated), sweeps * self.sweep_cost(&candidate, depth.rows)?);
+        if env("LOG", 0.0) > 0.0 {
+            let (c, d) = (&candidate, candidate.recipe.prior.decays[0]);
+            eprintln!("  rmse {:.5} D{} R{} F{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", error.sqrt(), c.order, c.rank, c.features, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
+        }
+        Ok(Trial { candidate, fits, simulated, error, cost })
+    }
+
+    /// The mean squared error of a simulation of the held-out rows; infinite if it overflowed.
+    pub fn error(&self, simulated: &[f64]) -> f64 {
+        let squares: f64 = simulated.iter().zip(&self.measured).map(|(simulated, measured)| (simulated - measured).powi(2)).sum();
+        if squares.is_nan() { f64::INFINITY } else { (squares / simulated.len() as f64).max(1e-24) }
+    }
+
+    /// A train for `candidate` that computes as nearly as it can what `parent` does.
+    pub fn start(&self, candidate: &Candidate, features: &Features, parent: Option<(&Candidate, &(Arc<Features>, TensorTrain))>, seed: u64) -> Result<TensorTrain> {
+        let shape = self.shape(candidate, 1 + candidate.features.min(features.count()))?;
+        let Some((old, (old_features, train))) = parent else { return Ok(shape.constant_start(seed)?) };
+        let mut train = features.adopt(self.window, (candidate.features, candidate.scale), train, (old_features, old.scale))?;
+        // Fewer features may allow lower ranks; a round trip of the centre finds them.
+        [train.order() - 1, 0].into_iter().try_for_each(|centre| train.orthogonalise(centre))?;
+        Ok(raise_ranks(&raise_order(&train, candidate.order)?, shape.ranks(), seed)?)
+    }
+
+    /// The train fitted to `rows`, and the sweeps that took.
+    pub fn fit(&self, candidate: &Candidate, lifting: &Lifting, start: TensorTrain, rows: &[Span], depth: Depth, watch: Watch<'_>) -> Result<(TensorTrain, f64)> {
+        let (records, scaling) = (&self.window.signals.records, self.window.signals.outputs[0].scaling());
+        let lifted = Lifted::new(lifting, records, rows)?.for_many_passes();
+        let targets = lifted.targets(records, |_, y| scaling.apply(y))?;
+        let (most, tolerance) = (self.settings.sweeps.unwrap_or(depth.sweeps), self.settings.tolerance.unwrap_or(depth.tolerance));
+        let sweeps = Sweeps { most, tolerance, relaxation: env("RELAX", RELAXATION), ..Sweeps::default() };
+        match watch.sweep("searching for a structure", &sweeps, start.clone(), &Data::new(&lifted, &targets)?, &self.solver(candidate)) {
+            Ok(fit) => Ok((fit.train, fit.history.len() as f64 / 2.0)),
+            // Outliers in the input can put a high order beyond floating point. It then competes as it started.
+            Err(Error::Fit(_)) if candidate.order > 1 => Ok((start, 1.0)),
+            Err(error) => Err(error),
+        }
+    }
+}

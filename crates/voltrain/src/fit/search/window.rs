@@ -1,0 +1,90 @@
+//! The lags that the search looks at, the rows whose history covers them all, and their moments in each fold.
+
+use faer::Mat;
+use rayon::prelude::*;
+use voltrain_lift::{Lifting, Span, lag_moments, measured_spans};
+
+use crate::fit::Signals;
+use crate::fit::folds::{FOLDS, Fold, enough_folds, thinned};
+use crate::{Error, Result};
+
+/// Rows beyond this many add little to a choice between structures.
+const SEARCH_ROWS: usize = 100_000;
+/// The most lags, over all inputs, that the search opens by itself: their moments take 72 MB per fold.
+const MOST_LAGS: usize = 3000;
+/// Two rows held out per fold.
+const FEWEST_ROWS: usize = 2 * FOLDS;
+
+pub(super) struct Window<'a> {
+    pub signals: &'a Signals<'a>,
+    /// Scaled lags, without a basis.
+    pub lags: Lifting,
+    pub rows: Vec<Span>,
+    pub folds: Vec<Fold>,
+    /// The moments of (lags, 1, outputs) over `rows`, and over the held-out rows of each fold.
+    pub moments: Mat<f64>,
+    pub held_out_moments: Vec<Mat<f64>>,
+}
+
+/// A stretch of the window for each input.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Reach {
+    /// Counted from the start of the window.
+    pub delays: Vec<usize>,
+    pub memory: usize,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(signals: &'a Signals<'a>, length: usize, delays: &[usize]) -> Result<Self> {
+        let lags = signals.scaled_lags(length, delays)?;
+        let rows = thinned(&measured_spans(&signals.records, lags.warm_up()), SEARCH_ROWS);
+        if Span::count(&rows) < FEWEST_ROWS {
+            let remedy = if lags.warm_up() > 0 { "lower the memory or the delay, or measure for longer" } else { "measure for longer" };
+            return Err(Error::TooFewRows { found: Span::count(&rows), needed: FEWEST_ROWS, remedy });
+        }
+        let (folds, scalings) = (enough_folds(&rows), signals.output_scalings());
+        let parts: Vec<_> = folds.iter().map(|fold| &fold.held_out).chain([&rows]).collect();
+        let moments = parts.par_iter().map(|rows| lag_moments(&lags, &signals.records, rows, |output, y| scalings[output].apply(y)));
+        let mut held_out_moments = moments.collect::<voltrain_lift::Result<Vec<_>>>()?;
+        let moments = held_out_moments.pop().unwrap_or_else(Mat::new);
+        Ok(Self { signals, lags, rows, folds, moments, held_out_moments })
+    }
+
+    /// The longest window that costs at most the share `lost` of the rows, and leaves two rows per coefficient.
+    pub fn longest(signals: &Signals<'_>, lost: f64) -> usize {
+        let losing = |length: usize| signals.records.iter().map(|record| record.samples().min(length - 1)).sum::<usize>();
+        let most = MOST_LAGS.min(signals.outputs[0].count / 2) / signals.inputs.len();
+        (2..=most).take_while(|&length| losing(length) as f64 <= lost * signals.samples() as f64).last().unwrap_or(1)
+    }
+
+    pub fn length(&self) -> usize {
+        self.lags.memory()
+    }
+
+    pub fn count(&self) -> f64 {
+        Span::count(&self.rows) as f64
+    }
+
+    /// The position of the constant in the moments. The outputs follow it.
+    pub fn constant(&self) -> usize {
+        self.length() * self.lags.inputs()
+    }
+
+    /// The positions in the moments of the lags in `reach`.
+    pub fn positions(&self, reach: &Reach) -> Vec<usize> {
+        let starts = reach.delays.iter().enumerate().map(|(input, delay)| input * self.length() + delay);
+        starts.flat_map(|start| start..start + reach.memory).collect()
+    }
+
+    /// The mean products of the lags in two reaches.
+    pub fn covariance(&self, a: &Reach, b: &Reach) -> Mat<f64> {
+        let (rows, columns, share) = (self.positions(a), self.positions(b), self.count().recip());
+        Mat::from_fn(rows.len(), columns.len(), |i, j| self.moments[(rows[i], columns[j])] * share)
+    }
+
+    /// The lifting onto `basis` over `reach`.
+    pub fn lifting(&self, reach: &Reach, basis: Mat<f64>) -> Result<Lifting> {
+        let delays: Vec<_> = self.lags.delays().iter().zip(&reach.delays).map(|(base, more)| base + more).collect();
+        Ok(self.signals.scaled_lags(reach.memory, &delays)?.with_basis(basis)?)
+    }
+}
