@@ -45,6 +45,7 @@ fn every_type_and_shape() {
         let options = ReadOptions { channels_in: Some(ChannelsIn::Columns), ..Default::default() };
         assert_eq!(take(&read_bytes(&fixture(file), &options).unwrap(), "wide_3").unwrap(), [3.0, 30.0], "{file}");
     }
+    assert_eq!(take(&read(fixture("chunked.h5")), "flag").unwrap(), [1.0, 0.0, 1.0]);
     assert_says(take(&read(fixture("v5.mat")), "thin"), &["sparse"]);
     assert!(take(&read(fixture("chunked.h5")), "x_2").unwrap().into_iter().eq((0..30).map(|n| f64::from(2 * n + 1))));
 }

@@ -40,12 +40,12 @@ impl Reader<'_> {
             return Ok(());
         }
         let path = |member: &str| if name.is_empty() { member.into() } else { format!("{name}.{member}") };
-        for member in group.datasets().map_err(damaged)? {
-            self.dataset(&group.dataset(&member).map_err(damaged)?, &path(&member), depth + 1)?;
+        for (member, dataset) in group.iter_datasets().map_err(damaged)? {
+            self.dataset(&dataset, &path(&member), depth + 1)?;
         }
         // `#refs#` and `#subsystem#` hold what cells and objects point to.
-        for member in group.groups().map_err(damaged)?.iter().filter(|member| !member.starts_with('#')) {
-            self.group(&group.group(member).map_err(damaged)?, &path(member), depth + 1)?;
+        for (member, inner) in group.iter_groups().map_err(damaged)?.filter(|(member, _)| !member.starts_with('#')) {
+            self.group(&inner, &path(&member), depth + 1)?;
         }
         Ok(())
     }
@@ -130,6 +130,8 @@ fn element(datatype: &Datatype) -> Option<Element> {
         Datatype::FixedPoint(int) => {
             (if int.layout().signed() { Class::Signed } else { Class::Unsigned }, int.size(), int.byte_order())
         }
+        // Booleans from h5py.
+        Datatype::Enumeration { base_type, .. } => return element(base_type),
         // Half, single and double precision, but not their look-alikes such as bfloat16.
         Datatype::FloatingPoint(float)
             if matches!((float.size().get(), float.layout().mantissa_size()), (2, 10) | (4, 23) | (8, 52)) =>
