@@ -85,7 +85,7 @@ fn refit(bench: &Bench<'_>, trial: &Trial, response: &Response, watch: Watch<'_>
     let (window, candidate) = (bench.window, &trial.candidate);
     let features = Features::new(bench.settings, window, &candidate.recipe, response, bench.most_features())?;
     let lifting = features.lifting(window, candidate.features, candidate.scale)?;
-    let rows = thinned(&measured_spans(&window.signals.records, lifting.warm_up()), REFIT_ROWS);
+    let rows = thinned(&measured_spans(&window.signals.records, lifting.warm_up().min(window.skip)), REFIT_ROWS);
     let start = bench.start(candidate, &features, Some((candidate, &trial.fits[0])), 0)?;
     let depth = Depth { rows: REFIT_ROWS, sweeps: env("SW3", 3.0) as usize, tolerance: 0.01 };
     let (train, _) = bench.fit(candidate, &lifting, start, &rows, depth, watch)?;

@@ -8,6 +8,8 @@ use voltrain_bayes::Decay;
 use voltrain_tt::linalg;
 
 use super::climb::{Landscape, climb, scaled};
+use super::bands::warm_up_variances;
+use super::features::Response;
 use super::window::{Reach, Window};
 use crate::fit::{Signals, Watch};
 use crate::{Prior, Result, Volterra};
@@ -98,19 +100,19 @@ impl Linear {
         settings.check_memory(12.0 * 8.0 * lags * lags, "memory")?;
         // First over as long a window as the record allows, to see where the response starts and ends.
         let length = fixed_memory.filter(|_| given.is_some()).unwrap_or(Window::longest(signals, 0.25));
-        let wide = Window::new(signals, length, &base)?;
+        let wide = Window::new(signals, length, &base, usize::MAX)?;
         let mut trials = Trials { window: &wide, watch };
         let mut best = trials.first(&Volterra { memory: None, basis: None, ..settings.clone() })?;
         if given.is_none() {
             best = trials.with_dead_times(best)?;
         }
-        // Then over no more than is needed, since each lag in the window costs a row of every record.
-        let ample = (2 * best.prior.reach(&wide).memory).max(SHORTEST_WINDOW).min(Window::longest(signals, 0.1));
-        let memory = match fixed_memory {
-            Some(memory) => memory,
-            None => trials.needed_memory(&best)?.max(ample.saturating_sub(best.prior.delays.iter().copied().max().unwrap_or(0))),
-        };
-        let window = Window::new(signals, memory + best.prior.delays.iter().max().unwrap_or(&0), &base)?;
+        // Then with the rows won back in which the unknown past no longer shows.
+        let delay = best.prior.delays.iter().copied().max().unwrap_or(0);
+        let ample = (delay + 2 * best.prior.reach(&wide).memory).max(SHORTEST_WINDOW).min(wide.length());
+        let unknown = warm_up_variances(&wide, &Response::new(&best, &wide, None)?);
+        let showing = unknown.iter().rposition(|&variance| variance > super::trial::env("SHOW", 0.1) * best.error).map_or(0, |row| row + 1);
+        let skip = showing.max(base.iter().max().unwrap_or(&0) + Window::longest(signals, 0.1) - 1);
+        let window = Window::new(signals, fixed_memory.map_or(ample, |memory| delay + memory), &base, skip)?;
         let mut trials = Trials { window: &window, watch };
         let start = trials.score(LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior }, best.ridge)?;
         let inputs = signals.inputs.len();
@@ -209,19 +211,6 @@ impl Trials<'_> {
             }
         }
         Ok(best)
-    }
-
-    /// The shortest memory that loses next to nothing.
-    fn needed_memory(&self, best: &Linear) -> Result<usize> {
-        let mut memory = best.prior.reach(self.window).memory;
-        while memory > 1 {
-            let shorter = memory * 4 / 5;
-            if self.score(LagPrior { memory: Some(shorter), ..best.prior.clone() }, best.ridge)?.error > (1.0 + 4.0 * GAIN) * best.error {
-                break;
-            }
-            memory = shorter;
-        }
-        Ok(memory)
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Window<'a> {
     pub signals: &'a Signals<'a>,
     /// Scaled lags, without a basis.
     pub lags: Lifting,
+    /// The rows left out at the start of each record.
+    pub skip: usize,
     pub rows: Vec<Span>,
     pub folds: Vec<Fold>,
     /// The moments of (lags, 1, outputs) over `rows`, and over the held-out rows of each fold.
@@ -35,9 +37,10 @@ pub(super) struct Reach {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(signals: &'a Signals<'a>, length: usize, delays: &[usize]) -> Result<Self> {
+    pub fn new(signals: &'a Signals<'a>, length: usize, delays: &[usize], skip: usize) -> Result<Self> {
         let lags = signals.scaled_lags(length, delays)?;
-        let rows = thinned(&measured_spans(&signals.records, lags.warm_up()), SEARCH_ROWS);
+        let skip = skip.min(lags.warm_up());
+        let rows = thinned(&measured_spans(&signals.records, skip), SEARCH_ROWS);
         if Span::count(&rows) < FEWEST_ROWS {
             let remedy = if lags.warm_up() > 0 { "lower the memory or the delay, or measure for longer" } else { "measure for longer" };
             return Err(Error::TooFewRows { found: Span::count(&rows), needed: FEWEST_ROWS, remedy });
@@ -47,7 +50,7 @@ impl<'a> Window<'a> {
         let moments = parts.par_iter().map(|rows| lag_moments(&lags, &signals.records, rows, |output, y| scalings[output].apply(y)));
         let mut held_out_moments = moments.collect::<voltrain_lift::Result<Vec<_>>>()?;
         let moments = held_out_moments.pop().unwrap_or_else(Mat::new);
-        Ok(Self { signals, lags, rows, folds, moments, held_out_moments })
+        Ok(Self { signals, lags, skip, rows, folds, moments, held_out_moments })
     }
 
     /// The longest window that costs at most the share `lost` of the rows, and leaves two rows per coefficient.
