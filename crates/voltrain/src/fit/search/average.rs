@@ -1,38 +1,43 @@
-//! Which trials become members.
+//! Which trials become members, and with what weights. One selected model is a lottery on a short record.
 
+use super::bands::effective_count;
 use super::trial::{Bench, Trial, env};
 
-/// Trials that are averaged with equal weights, and their average's simulation of the held-out rows.
+/// The average has this many shares to give out; a trial may hold several.
+const SHARES: usize = 10;
+/// At most this many shares go to trials merely for being as good as the best.
+const TIED: usize = 6;
+/// The other shares go to the best few only, or a poor trial would be picked for cancelling a chance error.
+const SHORTLIST: usize = 20;
+/// A further member makes every use of the model dearer, so it must lower the loss by this share.
+const PRICE: f64 = 0.005;
+
 pub(super) struct Average<'a> {
-    pub trials: Vec<&'a Trial>,
+    /// Each with its weight.
+    pub members: Vec<(&'a Trial, f64)>,
+    /// The simulation of the held-out rows.
     pub simulated: Vec<f64>,
 }
 
 impl<'a> Average<'a> {
+    /// Starts from the trials that the held-out rows cannot tell from the best, then adds what helps most.
     pub fn choose(bench: &Bench<'_>, trials: &'a [Trial]) -> Self {
         let mut ranked: Vec<_> = trials.iter().collect();
-        ranked.sort_by(|a, b| a.error.total_cmp(&b.error));
-        let mut best = Self::of(&ranked[..1]);
-        let mut least = ranked[0].error;
-        let slack = env("SLACK", 1.0) * (2.0 / super::bands::effective_count(&bench.residuals(&best.simulated))).sqrt();
-        for count in 2..=ranked.len().min(env("MEMBERS", 8.0) as usize) {
-            let next = Self::of(&ranked[..count]);
-            let error = bench.error(&next.simulated);
-            if error < least * (1.0 + slack - env("PRICE", 0.02) * (count - best.trials.len()) as f64) {
-                (best, least) = (next, least.min(error));
-            }
+        ranked.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        ranked.truncate(SHORTLIST);
+        let doubt = env("TIE", 1.0) * effective_count(&bench.residuals(&ranked[0].simulated)).sqrt().recip();
+        let tied = ranked.iter().take(TIED).filter(|trial| trial.loss <= ranked[0].loss * (1.0 + doubt) && doubt > 4.0 * PRICE).count();
+        let mut shares: Vec<usize> = (0..tied.max(1)).collect();
+        let simulate = |shares: &[usize]| -> Vec<f64> {
+            let mean = |row: usize| shares.iter().map(|&k| ranked[k].simulated[row]).sum::<f64>() / shares.len() as f64;
+            (0..bench.measured.len()).map(mean).collect()
+        };
+        while shares.len() < SHARES {
+            let cost = |k: usize| bench.loss(&simulate(&[&shares[..], &[k]].concat())) * if shares.contains(&k) { 1.0 } else { 1.0 + env("PRICE", PRICE) };
+            shares.extend((0..ranked.len()).map(|k| (k, cost(k))).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(k, _)| k));
         }
-        best
-    }
-
-    fn of(trials: &[&'a Trial]) -> Self {
-        let mean = |row: usize| trials.iter().map(|trial| trial.simulated[row]).sum::<f64>() / trials.len() as f64;
-        Self { trials: trials.to_vec(), simulated: (0..trials[0].simulated.len()).map(mean).collect() }
-    }
-}
-
-impl Bench<'_> {
-    pub fn residuals(&self, simulated: &[f64]) -> Vec<f64> {
-        self.measured.iter().zip(simulated).map(|(measured, simulated)| measured - simulated).collect()
+        shares.sort_unstable();
+        let members = shares.chunk_by(usize::eq).map(|held| (ranked[held[0]], held.len() as f64 / SHARES as f64));
+        Self { members: members.collect(), simulated: simulate(&shares) }
     }
 }

@@ -3,35 +3,27 @@
 use crate::Result;
 
 /// Settings that can be stepped up and down, and scored.
-pub(super) trait Landscape: Sync {
-    type Point: Send + Sync;
-    type Knob: Copy + Sync;
+pub(super) trait Landscape {
+    type Point;
+    type Knob: Copy;
 
     /// The neighbour of `from`, scored, or `None` if there is none worth scoring.
-    fn step(&self, from: &Self::Point, knob: Self::Knob, up: bool) -> Result<Option<Self::Point>>;
+    fn step(&mut self, from: &Self::Point, knob: Self::Knob, up: bool) -> Result<Option<Self::Point>>;
 
-    fn error(point: &Self::Point) -> f64;
-
-    /// Hears of every scored point, in an order that does not depend on the threads.
-    fn record(&mut self, _: &Self::Point) {}
+    fn loss(point: &Self::Point) -> f64;
 }
 
-/// Turns each knob for as long as a step lowers the error by more than the share `gain`, until none does.
+/// Takes the knobs in turn, each one step in the direction that last helped or else the other way, until a whole
+/// round lowers the loss by no more than the share `gain`.
 pub(super) fn climb<L: Landscape>(landscape: &mut L, mut best: L::Point, knobs: &[L::Knob], gain: f64) -> Result<L::Point> {
-    let mut idle = 0;
-    for &knob in knobs.iter().cycle() {
-        let mut directions = [true, true];
+    let (mut upwards, mut idle) = (vec![None; knobs.len()], 0);
+    for turn in (0..knobs.len()).cycle() {
         idle += 1;
-        loop {
-            let step = |up: bool| if directions[usize::from(up)] { landscape.step(&best, knob, up) } else { Ok(None) };
-            let (down, up) = rayon::join(|| step(false), || step(true));
-            let steps: Vec<_> = [(false, down?), (true, up?)].into_iter().filter_map(|(up, point)| Some((up, point?))).collect();
-            steps.iter().for_each(|(_, point)| landscape.record(point));
-            match steps.into_iter().min_by(|a, b| L::error(&a.1).total_cmp(&L::error(&b.1))) {
-                Some((up, point)) if L::error(&point) < (1.0 - gain) * L::error(&best) => {
-                    (best, directions, idle) = (point, [!up, up], 1);
-                }
-                _ => break,
+        // The way back to where a knob has just come from is known to be worse.
+        for up in upwards[turn].take().map_or(vec![false, true], |up| vec![up]) {
+            if let Some(next) = landscape.step(&best, knobs[turn], up)?.filter(|next| L::loss(next) < (1.0 - gain) * L::loss(&best)) {
+                (best, upwards[turn], idle) = (next, Some(up), 0);
+                break;
             }
         }
         if idle >= knobs.len() {

@@ -30,19 +30,19 @@ pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], output: usize, watch: 
     let eligible = if bench.settings.fixed_order().is_some_and(|order| order > 1) { &trials[1..] } else { trials };
     let average = Average::choose(bench, eligible);
     let held_out: Vec<Span> = window.folds.iter().flat_map(|fold| fold.held_out.clone()).collect();
-    let members = average.trials.par_iter().map(|trial| {
+    let members = average.members.par_iter().map(|&(trial, weight)| {
         let (lifting, train, rows) = refit(bench, trial, &response, watch.part(0.0, 0.0))?;
-        let posterior = unit_posterior(bench, trial, &lifting, &train, &rows)?;
+        let posterior = unit_posterior(bench, trial, &lifting, &train, &rows, average.members.len())?;
         let prediction = posterior.predict(&Lifted::new(&lifting, records, &held_out)?)?;
-        Ok((lifting, posterior, prediction, Span::count(&rows)))
+        Ok((lifting, posterior, prediction, Span::count(&rows), weight))
     });
     let members = members.collect::<Result<Vec<_>>>()?;
     watch.report("calibrating the bands", 1.0)?;
 
-    let (weight, count) = ((members.len() as f64).recip(), bench.measured.len());
+    let count = bench.measured.len();
     let mixture = |row: usize, noise: f64| {
         let mut mixture = Mixture::default();
-        members.iter().for_each(|(_, _, prediction, _)| mixture.add(weight, prediction.mean[(row, 0)], noise * prediction.model_variance[(row, 0)]));
+        members.iter().for_each(|(_, _, prediction, _, weight)| mixture.add(*weight, prediction.mean[(row, 0)], noise * prediction.model_variance[(row, 0)]));
         mixture
     };
     let training = bench.error(&(0..count).map(|row| mixture(row, 0.0).mean()).collect::<Vec<_>>());
@@ -68,11 +68,11 @@ pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], output: usize, watch: 
         deviation: signal.deviation,
         training_rmse: (unit * training).sqrt(),
         held_out_rmse: Some((unit * error).sqrt()),
-        linear_held_out_rmse: Some((unit * trials[0].error).sqrt()),
+        linear_held_out_rmse: Some((unit * bench.error(&trials[0].simulated)).sqrt()),
         candidates: trials.len(),
     });
     let member = |weight, lifting, weights: Weights| Member { weight, first_output: output, scalings: vec![scaling], lifting, weights };
-    for (lifting, posterior, ..) in members {
+    for (lifting, posterior, .., weight) in members {
         fitted.members.push(member(weight, lifting, posterior.with_noise_variance(noise)?.try_into()?));
     }
     let (lifting, train, _) = refit(bench, &trials[0], &response, watch.part(1.0, 1.0))?;
@@ -93,10 +93,11 @@ fn refit(bench: &Bench<'_>, trial: &Trial, response: &Response, watch: Watch<'_>
 }
 
 /// The posterior of all cores for a noise variance of 1.
-fn unit_posterior(bench: &Bench<'_>, trial: &Trial, lifting: &Lifting, train: &TensorTrain, rows: &[Span]) -> Result<Posterior> {
+fn unit_posterior(bench: &Bench<'_>, trial: &Trial, lifting: &Lifting, train: &TensorTrain, rows: &[Span], members: usize) -> Result<Posterior> {
     let records = &bench.window.signals.records;
     let lifted = Lifted::new(lifting, records, rows)?;
     let targets = lifted.targets(records, |_, _| 0.0)?;
-    let inference = Inference { exact_flops: EXACT_FLOPS, ..Inference::new(1.0) };
+    let small = members * train.parameters().min(Span::count(rows)).pow(2) <= env("EXACT", 2e6) as usize;
+    let inference = Inference { exact_flops: if small { EXACT_FLOPS } else { 0.0 }, ..Inference::new(1.0) };
     Ok(inference.linearised(train, &Data::new(&lifted, &targets)?, bench.solver(&trial.candidate).ridge)?)
 }

@@ -218,7 +218,7 @@ impl Landscape for Trials<'_> {
     type Point = Linear;
     type Knob = Knob;
 
-    fn step(&self, from: &Linear, knob: Knob, up: bool) -> Result<Option<Linear>> {
+    fn step(&mut self, from: &Linear, knob: Knob, up: bool) -> Result<Option<Linear>> {
         let next = match knob {
             None => scaled(from.ridge, 4.0, up, 1e-10..=1e3 * self.window.count()).map(|ridge| (from.prior.clone(), ridge)),
             Some((knob, input)) => {
@@ -229,7 +229,7 @@ impl Landscape for Trials<'_> {
         next.map(|(prior, ridge)| self.score(prior, ridge)).transpose()
     }
 
-    fn error(linear: &Linear) -> f64 {
+    fn loss(linear: &Linear) -> f64 {
         linear.error
     }
 }

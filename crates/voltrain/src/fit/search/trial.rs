@@ -8,6 +8,7 @@ use voltrain_mvals::{Data, Ridge, Shape, Sweeps, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
 use super::RELAXATION;
+use super::bands::mean;
 use super::features::{Features, MOST_FEATURES, Recipe, Response};
 use super::linear::Linear;
 use super::window::Window;
@@ -40,7 +41,8 @@ pub(super) struct Trial {
     pub fits: Vec<(Arc<Features>, TensorTrain)>,
     /// The scaled output simulated in the held-out rows of all folds.
     pub simulated: Arc<[f64]>,
-    pub error: f64,
+    /// See [`Bench::loss`].
+    pub loss: f64,
     /// The work that it took, in flops.
     pub cost: f64,
 }
@@ -77,6 +79,12 @@ impl<'a> Bench<'a> {
     pub fn features(&self, recipe: &Recipe) -> Result<Vec<Arc<Features>>> {
         let features = |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, self.most_features())?));
         self.responses.par_iter().map(features).collect()
+    }
+
+    /// The flops of [`Bench::features`]: a few products of the lags' moments, and an eigendecomposition.
+    pub fn features_cost(&self, recipe: &Recipe) -> f64 {
+        let (lags, most) = ((recipe.prior.reach(self.window).memory * self.window.lags.inputs()) as f64, self.most_features() as f64);
+        self.window.folds.len() as f64 * most * (60.0 * lags * lags + 1000.0 * most * most)
     }
 
     /// Enough rows to learn how each feature acts.
@@ -121,18 +129,29 @@ impl<'a> Bench<'a> {
         let (fits, results): (Vec<_>, Vec<_>) = folds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let simulated: Arc<[f64]> = results.iter().flat_map(|(simulated, _)| simulated.col_as_slice(0)).copied().collect();
         let sweeps = results.iter().map(|(_, sweeps)| sweeps).sum::<f64>() / results.len() as f64;
-        let (error, cost) = (self.error(&simulated), sweeps * self.sweep_cost(&candidate, depth.rows)?);
+        let (loss, cost) = (self.loss(&simulated), sweeps * self.sweep_cost(&candidate, depth.rows)?);
         if env("LOG", 0.0) > 0.0 {
             let (c, d) = (&candidate, candidate.recipe.prior.decays[0]);
-            eprintln!("  rmse {:.5} D{} R{} F{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", error.sqrt(), c.order, c.rank, c.features, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
+            eprintln!("  loss {loss:.5} rmse {:.5} D{} R{} F{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", self.error(&simulated).sqrt(), c.order, c.rank, c.features, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
         }
-        Ok(Trial { candidate, fits, simulated, error, cost })
+        Ok(Trial { candidate, fits, simulated, loss, cost })
     }
 
-    /// The mean squared error of a simulation of the held-out rows; infinite if it overflowed.
+    /// What trials are compared by. A held-out block often goes beyond the inputs of the other blocks, and squared
+    /// errors would let those few rows decide everything, so this is the mean absolute error.
+    pub fn loss(&self, simulated: &[f64]) -> f64 {
+        let p = env("P", 1.0);
+        let loss = if p == 1.0 { mean(self.residuals(simulated).into_iter().map(f64::abs)) } else { mean(self.residuals(simulated).into_iter().map(|r| r.abs().powf(p))).powf(1.0 / p) };
+        if loss.is_nan() { f64::INFINITY } else { loss.max(1e-9) }
+    }
+
+    /// The mean squared error of a simulation of the held-out rows.
     pub fn error(&self, simulated: &[f64]) -> f64 {
-        let squares: f64 = simulated.iter().zip(&self.measured).map(|(simulated, measured)| (simulated - measured).powi(2)).sum();
-        if squares.is_nan() { f64::INFINITY } else { (squares / simulated.len() as f64).max(1e-24) }
+        mean(self.residuals(simulated).into_iter().map(|residual| residual * residual)).max(1e-24)
+    }
+
+    pub fn residuals(&self, simulated: &[f64]) -> Vec<f64> {
+        self.measured.iter().zip(simulated).map(|(measured, simulated)| measured - simulated).collect()
     }
 
     /// A train for `candidate` that computes as nearly as it can what `parent` does.
