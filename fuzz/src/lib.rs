@@ -12,7 +12,7 @@ pub fn use_one_thread() {
 
 /// Whether `bytes` start as an HDF5 or MATLAB v7.3 file does.
 pub fn is_hdf5(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x89HDF") || matches!(bytes.get(124..128), Some(b"\0\x02IM" | b"\x02\0MI"))
+    bytes.starts_with(b"\x89HDF\r\n\x1a\n") || matches!(bytes.get(124..128), Some(b"\0\x02IM" | b"\x02\0MI"))
 }
 
 /// Reads a data file. Whatever is accepted must be selectable by its own names, finite, and survive a trip through CSV.

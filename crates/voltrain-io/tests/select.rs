@@ -14,6 +14,7 @@ fn names_match_loosely_unless_that_is_ambiguous() {
     for unknown in ["w", "0", "6", ""] {
         assert_says(take(&table, unknown), &["no column", "`Drive In`, `ab`"]);
     }
+    assert_eq!(names(&read("\"\" (V) y\n1.5 2\n3.5 4\n")), ["(V)", "y"]);
     assert_says(table.select(&[""; 0]), &["no columns"]);
 }
 

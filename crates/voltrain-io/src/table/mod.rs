@@ -51,7 +51,9 @@ impl Table {
     /// The last step of every reader: makes the names unique and looks at the time columns.
     pub(crate) fn finish(mut self) -> Self {
         let mut uses = HashMap::<String, usize>::new();
-        for column in &self.columns {
+        for column in &mut self.columns {
+            // Selection trims what it is given.
+            column.name = column.name.trim().into();
             *uses.entry(column.name.clone()).or_default() += 1;
         }
         for (index, column) in self.columns.iter_mut().enumerate() {
