@@ -1,6 +1,5 @@
 //! Which trials become members, and with what weights. One selected model is a lottery on a short record.
 
-use super::bands::effective_count;
 use super::trial::{Bench, Trial, env};
 
 /// The average has this many shares to give out; a trial may hold several.
@@ -25,7 +24,7 @@ impl<'a> Average<'a> {
         let mut ranked: Vec<_> = trials.iter().collect();
         ranked.sort_by(|a, b| a.loss.total_cmp(&b.loss));
         ranked.truncate(SHORTLIST);
-        let doubt = env("TIE", 1.0) * effective_count(&bench.residuals(&ranked[0].simulated)).sqrt().recip();
+        let doubt = env("TIE", 1.0) * bench.doubt(ranked[0]);
         let tied = ranked.iter().take(TIED).filter(|trial| trial.loss <= ranked[0].loss * (1.0 + doubt) && doubt > 4.0 * PRICE).count();
         let mut shares: Vec<usize> = (0..tied.max(1)).collect();
         let simulate = |shares: &[usize]| -> Vec<f64> {

@@ -71,11 +71,12 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
     }
     let screened = [Knob::Ridge, Knob::Order, Knob::Focus, Knob::Spread, Knob::Decay(DecayKnob::Time), Knob::Decay(DecayKnob::Smoothness), Knob::Scale];
     let best = explorer.best();
-    let best = climb(&mut explorer, best, &screened, env("GAIN1", 0.01))?;
+    let gain = (env("GAIN", 0.15) * bench.doubt(&best)).max(env("GAIN1", 0.003));
+    let best = climb(&mut explorer, best, &screened, gain)?;
 
     explorer.stage = Stage::Grow;
     let best = explorer.attempt(best.candidate.clone(), Some(&best))?.unwrap_or(best);
-    climb(&mut explorer, best, &[Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge], env("GAIN2", 0.02))?;
+    climb(&mut explorer, best, &[Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge], gain)?;
 
     explorer.stage = Stage::Restart;
     let best = explorer.best();

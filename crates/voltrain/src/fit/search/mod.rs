@@ -1,6 +1,7 @@
 //! The default fit, one output at a time: the linear model, a search for a nonlinear structure, an average of the
 //! good candidates refitted on all rows, and bands calibrated on the held-out errors.
 
+mod anchors;
 mod average;
 mod bands;
 mod climb;

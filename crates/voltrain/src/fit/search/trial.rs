@@ -8,7 +8,8 @@ use voltrain_mvals::{Data, Ridge, Shape, Sweeps, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
 use super::RELAXATION;
-use super::bands::mean;
+use super::anchors::Anchored;
+use super::bands::{effective_count, mean};
 use super::features::{Features, MOST_FEATURES, Recipe, Response};
 use super::linear::Linear;
 use super::window::Window;
@@ -145,6 +146,11 @@ impl<'a> Bench<'a> {
         if loss.is_nan() { f64::INFINITY } else { loss.max(1e-9) }
     }
 
+    /// The share by which the loss of a trial would differ on other data.
+    pub fn doubt(&self, trial: &Trial) -> f64 {
+        effective_count(&self.residuals(&trial.simulated)).sqrt().recip()
+    }
+
     /// The mean squared error of a simulation of the held-out rows.
     pub fn error(&self, simulated: &[f64]) -> f64 {
         mean(self.residuals(simulated).into_iter().map(|residual| residual * residual)).max(1e-24)
@@ -169,6 +175,7 @@ impl<'a> Bench<'a> {
         let (records, scaling) = (&self.window.signals.records, self.window.signals.outputs[0].scaling());
         let lifted = Lifted::new(lifting, records, rows)?.for_many_passes();
         let targets = lifted.targets(records, |_, y| scaling.apply(y))?;
+        let (lifted, targets) = Anchored::new(lifted, &targets, candidate.ridge, candidate.order);
         let (most, tolerance) = (self.settings.sweeps.unwrap_or(depth.sweeps), self.settings.tolerance.unwrap_or(depth.tolerance));
         let sweeps = Sweeps { most, tolerance, relaxation: env("RELAX", RELAXATION), ..Sweeps::default() };
         match watch.sweep("searching for a structure", &sweeps, start.clone(), &Data::new(&lifted, &targets)?, &self.solver(candidate)) {
