@@ -14,6 +14,10 @@ use crate::design::{added, pair_index, pairs, squares};
 use crate::environments::LocalProblem;
 use crate::{Design, Dimensions, LocalSolver, Result, Shape};
 
+/// The exponent in generalised cross-validation. The usual 2 keeps noise about half the time, because the largest
+/// singular value of pure noise explains twice what its degrees of freedom would on average.
+const PENALTY: i32 = 3;
+
 /// How the joined core is cut in two.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Split {
@@ -95,9 +99,11 @@ fn rank_above_noise((first, second): (Core, Core), problem: &LocalProblem<'_>, r
     };
     let sums = fold_blocks(size.blocks(), (2 * BLOCK * (first.size() + second.size())) as f64, &run, &added);
     let (sides, equations) = ((first.size() + second.size()) / rank, size.equations() as f64);
+    // Symmetry leaves only this share of the joined core's entries free.
+    let free = size.unknowns() as f64 / (first.size() / rank * (second.size() / rank)) as f64;
     let error = |kept: usize| {
-        let freedom = (kept * (sides - kept)).min(size.unknowns()) as f64;
-        sums[kept - 1] / (1.0 - freedom / equations).max(1.0 / equations).powi(2)
+        let freedom = free * (kept * (sides - kept)) as f64;
+        sums[kept - 1] / (1.0 - freedom / equations).max(1.0 / equations).powi(PENALTY)
     };
     (1..=rank).min_by(|&a, &b| error(a).total_cmp(&error(b))).unwrap_or(1)
 }
