@@ -148,12 +148,15 @@ pub fn environment_moments(design: &dyn Design, stride: usize) -> Mat<f64> {
         let (mut sum, mut scratch) = (vec![0.0; span * span], Vec::new());
         for pick in picks {
             design.visit(pick * stride..pick * stride + 1, &mut |block| {
+                let samples = rows.rows_in(block.index);
                 for output in 0..outputs {
-                    let environment = if outputs == 1 {
+                    let environment = if outputs == 1 && samples == BLOCK {
                         block.environment
                     } else {
                         scratch.clear();
                         scratch.extend(block.environment[output..].iter().step_by(outputs));
+                        // At order 1 no lifted row enters the environment, so its padding is not zero.
+                        scratch.iter_mut().for_each(|column: &mut Column| column[samples..].fill(0.0));
                         &scratch
                     };
                     for (below, columns) in (0..span).step_by(PANEL).map(panel) {
