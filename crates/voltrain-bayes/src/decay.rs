@@ -25,6 +25,8 @@ impl Decay {
     /// A Tikhonov prior on a train over this basis makes every kernel of every order decay smoothly along each lag.
     pub fn basis(inputs: &[Decay], memory: usize) -> Result<Mat<f64>> {
         inputs.iter().try_for_each(Decay::check)?;
+        let lags = inputs.len().saturating_mul(memory);
+        Error::check_size(lags, lags)?;
         let factors: Vec<_> = inputs.iter().map(|decay| decay.factor(memory)).collect();
         Ok(basis::per_input(&factors.iter().map(Mat::as_ref).collect::<Vec<_>>()))
     }
@@ -32,6 +34,7 @@ impl Decay {
     /// The diagonal of K⁻¹ over `memory` lags, and the entries just below it.
     pub fn inverse(&self, memory: usize) -> Result<(Vec<f64>, Vec<f64>)> {
         self.check()?;
+        Error::check_size(memory, 2)?;
         let (carry, fresh) = self.markov();
         let weight = |i: usize, j: usize| (self.envelope(i) * self.envelope(j) * fresh * fresh).recip();
         let own =

@@ -12,6 +12,8 @@ pub enum Error {
     Forgetting(f64),
     #[error("the prior covariance is not positive definite; add a little to its diagonal")]
     PriorNotPositive,
+    #[error("the prior covariance is not symmetric; fill both of its triangles")]
+    PriorNotSymmetric,
     #[error("a full covariance of {0} values is more than the limit of {max}; ask for fewer, or for variances only", max = crate::MAX_EXACT)]
     TooManyValues(usize),
     #[error("the stored posterior is inconsistent: {0}")]

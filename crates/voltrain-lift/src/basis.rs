@@ -17,6 +17,7 @@ pub fn laguerre(memory: usize, pole: f64, functions: usize) -> Result<Mat<f64>> 
         let (what, expected) = ("the number of Laguerre functions", "from 1 up to the memory");
         return Err(Error::BadValue { what, value: functions as f64, expected });
     }
+    Error::check_size(memory, functions)?;
     let mut basis = Mat::zeros(memory, functions);
     for lag in 0..memory {
         basis[(lag, 0)] = (1.0 - pole * pole).sqrt() * pole.powi(lag as i32);

@@ -1,5 +1,7 @@
 //! What can be wrong with a record, a lifting or their pairing with a train.
 
+use voltrain_tt::MAX_ENTRIES;
+
 /// The result of a fallible call in this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -22,6 +24,8 @@ pub enum Error {
     ZeroMemory,
     #[error("delay plus memory, over all inputs, comes to {0} lags and the limit is {max}; lower them or decimate the record", max = crate::MAX_LAGS)]
     TooManyLags(usize),
+    #[error("a matrix of {rows} by {columns} over the lags is past the limit of {max} numbers; lower the memory", max = MAX_ENTRIES)]
+    TooLarge { rows: usize, columns: usize },
     #[error("{what} is {value}; it must be {expected}")]
     BadValue { what: &'static str, value: f64, expected: &'static str },
     #[error("rows {start}..{end} of record {record} do not exist")]
@@ -36,6 +40,11 @@ impl Error {
     /// `Ok` when two counts agree, else [`Error::Count`].
     pub fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
         if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
+    }
+
+    /// `Ok` for a matrix that is small enough to allocate, else [`Error::TooLarge`].
+    pub fn check_size(rows: usize, columns: usize) -> Result<()> {
+        if rows.saturating_mul(columns) <= MAX_ENTRIES { Ok(()) } else { Err(Self::TooLarge { rows, columns }) }
     }
 
     /// `Ok` for a finite value above zero, else [`Error::BadValue`].

@@ -105,7 +105,9 @@ impl Lifting {
         let longer =
             Self::new(self.inputs(), memory)?.with_delays(&self.delays)?.with_scaling(&self.offsets, &self.scales)?;
         let Some(basis) = self.basis() else { return Ok(longer) };
-        let mut wider = Mat::zeros(self.inputs() * memory, basis.ncols() + self.inputs() * added);
+        let (lags, features) = (self.inputs() * memory, basis.ncols() + self.inputs() * added);
+        Error::check_size(lags, features)?;
+        let mut wider = Mat::zeros(lags, features);
         for input in 0..self.inputs() {
             let old = basis.subrows(input * self.memory, self.memory);
             wider.submatrix_mut(input * memory, 0, self.memory, basis.ncols()).copy_from(old);
@@ -196,6 +198,7 @@ impl Lifting {
         self.check_train(train)?;
         Error::check_count("inputs", self.inputs(), wider.inputs())?;
         let lags = self.warm_up().max(wider.warm_up()) + 1;
+        Error::check_size(self.inputs() * lags, self.width().max(wider.width()))?;
         // Both rows are affine in the history. In the coordinates of `wider` they are Aᵀ(1, x); solve A_wider T = A_self.
         let affine = |lifting: &Lifting| {
             let slopes = (0..self.inputs() * lags).map(|k| (lifting.slope(k / lags, k % lags), wider.scales[k / lags]));

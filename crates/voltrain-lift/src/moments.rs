@@ -25,6 +25,7 @@ pub fn lag_moments(
     }
     Span::check(spans, &records.iter().map(Record::inputs).collect::<Vec<_>>())?;
     let (lags, others) = (inputs * memory, 1 + outputs);
+    Error::check_size(lags + others, lags + others)?;
     // `border` is Zᵀ(current inputs, 1, y); `first` and `last` hold the lags entering and leaving each span.
     let mut border = Mat::<f64>::zeros(lags + others, inputs + others);
     let (mut first, mut last) = (Mat::<f64>::zeros(lags, spans.len()), Mat::<f64>::zeros(lags, spans.len()));
