@@ -1,0 +1,9 @@
+//! The crate against dense oracles.
+
+mod bases;
+mod blocks;
+mod oracle;
+mod refusals;
+mod rows;
+mod simulation;
+mod support;
