@@ -1,0 +1,149 @@
+//! Every feature of the library, on a small and a large input.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use voltrain::bayes::Form;
+use voltrain::mvals::{LocalSolver, MinimumNorm, Ridge, Shape};
+use voltrain::{Member, Method, Model, Record, Volterra};
+
+use super::files::file_workloads;
+use super::{Job, Machine, Workload};
+use crate::table::{Table, short};
+use crate::{Signals, System};
+
+/// Experiments on one system, and their default model.
+struct Input {
+    experiments: Vec<Signals>,
+    /// For the methods of fixed structure.
+    memory: usize,
+    model: OnceLock<Model>,
+}
+
+/// Makes a job from an input and its default model.
+type Feature = fn(Arc<Input>, Model) -> Result<Job>;
+
+const FEATURES: &[(&str, Feature)] = &[
+    ("simulate", |input, model| {
+        Ok(Job::of_flops(input.rows() * mean_flops(&model), move || {
+            input.each(|signals| model.simulate_mean(signals.inputs.as_ref()))
+        }))
+    }),
+    ("simulate with bands", |input, model| {
+        Ok(Job::of_flops(input.rows() * band_flops(&model), move || {
+            input.each(|signals| model.simulate(signals.inputs.as_ref()))
+        }))
+    }),
+    ("save", |_, model| {
+        let folder = tempfile::tempdir()?;
+        Ok(Job::of_bytes(model.to_bytes()?.len(), move || Ok(model.save(folder.path().join("model.vtm"))?)))
+    }),
+    ("load", |_, model| {
+        let (file, bytes) = (tempfile::NamedTempFile::new()?, model.to_bytes()?);
+        std::fs::write(&file, &bytes)?;
+        Ok(Job::of_bytes(bytes.len(), move || Ok(Model::load(&file)?)))
+    }),
+];
+
+/// The files, the methods and what can be done with a model: first all the small ones, then the large.
+pub fn feature_workloads() -> Vec<Workload> {
+    let mut workloads = Vec::new();
+    for (size, file_rows, system, count, rows, memory) in [
+        ("small", 2000, System::Hammerstein, 1, 2000, 20),
+        ("large", 2_000_000, System::Mimo { inputs: 3, outputs: 2 }, 4, 25_000, 8),
+    ] {
+        let experiments = (0..count).map(|seed| system.simulate(rows, 0.05, seed)).collect();
+        let input = Arc::new(Input { experiments, memory, model: OnceLock::new() });
+        workloads.extend(file_workloads(size, file_rows));
+        for method in [Method::Mvals, Method::Mvmals, Method::Bamvals, Method::Map, Method::Auto] {
+            let input = input.clone();
+            workloads.push(Workload::new(format!("fit {method}/{size}"), move || input.clone().fit_job(method)));
+        }
+        for &(name, feature) in FEATURES {
+            let input = input.clone();
+            workloads.push(Workload::new(format!("{name}/{size}"), move || feature(input.clone(), input.model()?)));
+        }
+    }
+    workloads
+}
+
+/// The rates of the machine, then each feature whose name contains `filter`, on all cores.
+pub fn timings(filter: &str) -> Result<[Table; 2]> {
+    let (machine, workloads) = (Machine::measure(0)?, feature_workloads());
+    let mut table = Table::new("feature | small, ms | over its floor | large, ms | over its floor");
+    let (small, large) = workloads.split_at(workloads.len() / 2);
+    for (small, large) in small.iter().zip(large).filter(|(small, _)| small.name.contains(filter)) {
+        let mut row = small.name.replace("/small", "");
+        for workload in [small, large] {
+            let (seconds, floor) = machine.time(workload)?;
+            row += &format!(" | {} | {}×", short(1e3 * seconds), short(seconds / floor));
+        }
+        table.push(row);
+    }
+    Ok([Machine::table(&[machine]), table])
+}
+
+impl Input {
+    fn rows(&self) -> f64 {
+        self.experiments.iter().map(|signals| signals.inputs.nrows() as f64).sum()
+    }
+
+    fn each<T>(&self, job: impl FnMut(&Signals) -> voltrain::Result<T>) -> Result<Vec<T>> {
+        Ok(self.experiments.iter().map(job).collect::<voltrain::Result<_>>()?)
+    }
+
+    fn records(&self) -> Result<Vec<Record<'_>>> {
+        self.experiments
+            .iter()
+            .map(|signals| Ok(Record::new(signals.inputs.as_ref(), signals.outputs.as_ref())?))
+            .collect()
+    }
+
+    fn model(&self) -> Result<Model> {
+        if let Some(model) = self.model.get() {
+            return Ok(model.clone());
+        }
+        let model = Volterra::new().fit(&self.records()?)?;
+        Ok(self.model.get_or_init(|| model).clone())
+    }
+
+    /// The floor is the sweeps of the members that the model keeps; all that led to them counts as overhead.
+    fn fit_job(self: Arc<Self>, method: Method) -> Result<Job> {
+        let fixed = Volterra::new().method(method).order(3).memory(self.memory).sweeps(3).tolerance(0.0);
+        let (settings, solver): (_, &dyn LocalSolver) = match method {
+            Method::Auto => (Volterra::new(), &Ridge::new(1.0)),
+            Method::Mvals => (fixed.rank(4), &MinimumNorm),
+            Method::Mvmals => (fixed.max_rank(4), &MinimumNorm),
+            Method::Bamvals => (fixed.rank(4).precision(1.0).noise_variance(0.0025), &MinimumNorm),
+            Method::Map => (fixed.rank(4).precision(1.0).noise_variance(0.0025), &Ridge::new(1.0)),
+        };
+        let model = if method == Method::Auto { self.model()? } else { settings.fit(&self.records()?)? };
+        let mut flops = 0.0;
+        for (member, train) in model.members().iter().map(|member| (member, member.train())) {
+            let shape = Shape::new(train.leading_rank(), member.lifting().width(), train.order(), &train.ranks())?;
+            flops += model.summary().sweeps.unwrap_or(1.0) * shape.sweep_cost(self.rows() as usize, solver);
+        }
+        Ok(Job::of_flops(flops, move || Ok(settings.fit(&self.records()?)?)))
+    }
+}
+
+/// Per row: each member's projection on its basis, and its cores.
+fn mean_flops(model: &Model) -> f64 {
+    let basis = |member: &Member| member.lifting().basis().map_or(0, |basis| basis.nrows() * basis.ncols());
+    model.members().iter().map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
+}
+
+/// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
+fn band_flops(model: &Model) -> f64 {
+    let variance = |member: &Member| {
+        let (posterior, width) = (member.posterior()?, member.lifting().width());
+        let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
+        let flops = match posterior.form() {
+            Form::ParameterSpace => weights.pow(2),
+            Form::SampleSpace => model.summary().outputs[member.outputs().start].rows.min(weights).pow(2),
+            Form::Kronecker => 2 * (width.pow(2) + (weights / width).pow(2) + weights),
+        };
+        Some((member.outputs().len() * flops) as f64)
+    };
+    mean_flops(model) + model.members().iter().filter_map(variance).sum::<f64>()
+}
