@@ -3,7 +3,7 @@
 //! One block of made-up rows says: at a training input made larger, or mirrored about its mean, the output is of the
 //! usual size. Together they weigh as much as the ridge does, so they decide only what the data leaves open.
 
-use voltrain_lift::block::{BLOCK, Column};
+use voltrain_lift::block::{BLOCK, Column, sum_products};
 use voltrain_lift::{Lifted, Rows, StoredRows};
 
 use super::trial::env;
@@ -20,16 +20,25 @@ impl<'a> Anchored<'a> {
         let weight = if order > 1 { (env("ANCHOR", 1.0) * ridge / BLOCK as f64).sqrt() } else { 0.0 };
         // A train is homogeneous of its order in the lifted row, constant included, so this weights a row.
         let size = weight.powf((order as f64).recip());
-        let gain = |anchor: usize| env("AMP", 1.7) * if anchor.is_multiple_of(2) { 1.0 } else { -1.0 };
-        let source = |anchor: usize| anchor * rows.count() / BLOCK;
-        let (mut anchors, mut scratch) = (vec![Column([size; BLOCK]); rows.width()], Vec::new());
-        for anchor in 0..BLOCK {
-            let block = rows.block(source(anchor) / BLOCK, &mut scratch);
-            let gain = gain(anchor);
-            anchors.iter_mut().zip(block).skip(1).for_each(|(to, from)| to[anchor] *= gain * from[source(anchor) % BLOCK]);
+        // The largest row of each stretch, at both signs.
+        let mut largest = vec![(0.0, vec![0.0; rows.width()]); BLOCK / 2];
+        let mut scratch = Vec::new();
+        for index in 0..rows.blocks() {
+            let (block, mut squares) = (rows.block(index, &mut scratch), Column::ZERO);
+            sum_products(&mut squares, block, 1, block);
+            for (n, &square) in squares[..rows.rows_in(index)].iter().enumerate() {
+                let (record, row) = &mut largest[(index * BLOCK + n) * (BLOCK / 2) / rows.count()];
+                if square > *record {
+                    *record = square;
+                    row.iter_mut().zip(block).for_each(|(entry, column)| *entry = column[n]);
+                }
+            }
         }
-        let t = env("TARGET", 0.0);
-        let targets = StoredRows::from_fn(BLOCK + rows.count(), 1, |row, _| row.checked_sub(BLOCK).map_or_else(|| t * weight * if row % 2 == 0 { 1.0 } else { -1.0 } * targets.get(source(row), 0), |row| targets.get(row, 0)));
+        let amp = env("AMP", 1.7);
+        let gain = |feature: usize, anchor: usize| if feature == 0 { 1.0 } else { [amp, -amp][anchor % 2] };
+        let column = |feature: usize| Column(std::array::from_fn(|anchor| size * gain(feature, anchor) * largest[anchor / 2].1[feature]));
+        let anchors = (0..rows.width()).map(column).collect();
+        let targets = StoredRows::from_fn(BLOCK + rows.count(), 1, |row, _| row.checked_sub(BLOCK).map_or(0.0, |row| targets.get(row, 0)));
         (Self { anchors, rows }, targets)
     }
 }

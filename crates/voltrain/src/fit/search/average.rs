@@ -1,6 +1,6 @@
 //! Which trials become members, and with what weights. One selected model is a lottery on a short record.
 
-use super::trial::{Bench, Trial, env};
+use super::trial::{Bench, Trial};
 
 /// The average has this many shares to give out; a trial may hold several.
 const SHARES: usize = 10;
@@ -22,17 +22,27 @@ impl<'a> Average<'a> {
     /// Starts from the trials that the held-out rows cannot tell from the best, then adds what helps most.
     pub fn choose(bench: &Bench<'_>, trials: &'a [Trial]) -> Self {
         let mut ranked: Vec<_> = trials.iter().collect();
-        ranked.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        ranked.sort_by(|a, b| a.merit.total_cmp(&b.merit));
         ranked.truncate(SHORTLIST);
-        let doubt = env("TIE", 1.0) * bench.doubt(ranked[0]);
-        let tied = ranked.iter().take(TIED).filter(|trial| trial.loss <= ranked[0].loss * (1.0 + doubt) && doubt > 4.0 * PRICE).count();
-        let mut shares: Vec<usize> = (0..tied.max(1)).collect();
+        let dearness = |shares: &[usize]| {
+            let held = || (0..ranked.len()).filter(|k| shares.contains(k));
+            bench.dearness(held().map(|k| ranked[k].size).sum()) * (1.0 + PRICE * held().count() as f64)
+        };
+        let (mut shares, doubt) = (vec![0], bench.doubt(ranked[0]));
+        for k in 1..ranked.len().min(TIED) {
+            if ranked[k].loss * dearness(&[&shares[..], &[k]].concat()) <= ranked[0].loss * dearness(&[0]) * (1.0 + doubt) {
+                shares.push(k);
+            }
+        }
         let simulate = |shares: &[usize]| -> Vec<f64> {
             let mean = |row: usize| shares.iter().map(|&k| ranked[k].simulated[row]).sum::<f64>() / shares.len() as f64;
             (0..bench.measured.len()).map(mean).collect()
         };
         while shares.len() < SHARES {
-            let cost = |k: usize| bench.loss(&simulate(&[&shares[..], &[k]].concat())) * if shares.contains(&k) { 1.0 } else { 1.0 + env("PRICE", PRICE) };
+            let cost = |k: usize| {
+                let more = [&shares[..], &[k]].concat();
+                bench.loss(&simulate(&more)) * dearness(&more)
+            };
             shares.extend((0..ranked.len()).map(|k| (k, cost(k))).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(k, _)| k));
         }
         shares.sort_unstable();

@@ -6,9 +6,9 @@ use super::features::Recipe;
 use super::linear::{DecayKnob, LagPrior};
 use super::trial::{Bench, Candidate, Depth, Trial, env};
 use crate::fit::Watch;
-use crate::{Effort, Prior, Result};
+use crate::{Prior, Result};
 
-const ORDERS: [usize; 6] = [2, 3, 5, 7, 9, 12];
+const ORDERS: [usize; 8] = [2, 3, 5, 7, 9, 12, 16, 21];
 const RANKS: [usize; 8] = [2, 3, 4, 6, 9, 12, 16, 24];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,6 +18,7 @@ enum Knob {
     Focus,
     Spread,
     Decay(DecayKnob),
+    Memory,
     Features,
     Order,
     Rank,
@@ -42,11 +43,7 @@ struct Explorer<'a> {
 /// Every trial made. The first is the linear model.
 pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>> {
     let (settings, window, linear) = (bench.settings, bench.window, bench.linear);
-    let effort = match settings.effort.unwrap_or_default() {
-        Effort::Quick => 0.25,
-        Effort::Normal => 1.0,
-        Effort::Thorough => 4.0,
-    };
+    let effort = bench.effort();
     let budget = effort * env("BUDGET", 1.0) * 2.5e7 * (window.count() + 1000.0);
     let focus = if settings.prior == Some(Prior::Tikhonov) { 0.0 } else { env("FOCUS", 2.0) };
     let recipe = Recipe { prior: linear.prior.clone(), focus, spread: 0.1 };
@@ -66,7 +63,9 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
         let recipe = Recipe { prior: LagPrior::neutral(settings, window.signals, time), focus: focus / 8.0, spread: 0.1 };
         starts.push(Candidate { recipe, ridge: small.ridge.min(0.3), ..small.clone() });
     }
-    for start in starts {
+    let wiener = Candidate { recipe: Recipe { focus: 64.0 * focus, ..small.recipe.clone() }, ..small.clone() };
+    let steep: Vec<_> = starts.iter().skip(2).take(2).chain([&wiener]).map(|start| Candidate { order: settings.fixed_order().unwrap_or(9), ..start.clone() }).collect();
+    for start in starts.into_iter().chain(steep) {
         explorer.attempt(start, None)?;
     }
     let screened = [Knob::Ridge, Knob::Order, Knob::Focus, Knob::Spread, Knob::Decay(DecayKnob::Time), Knob::Decay(DecayKnob::Smoothness), Knob::Scale];
@@ -76,7 +75,7 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
 
     explorer.stage = Stage::Grow;
     let best = explorer.attempt(best.candidate.clone(), Some(&best))?.unwrap_or(best);
-    climb(&mut explorer, best, &[Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge], gain)?;
+    climb(&mut explorer, best, &[Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge, Knob::Memory], gain)?;
 
     explorer.stage = Stage::Restart;
     let best = explorer.best();
@@ -90,7 +89,7 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
 impl Explorer<'_> {
     /// The best nonlinear trial.
     fn best(&self) -> Trial {
-        self.trials[1..].iter().min_by(|a, b| a.loss.total_cmp(&b.loss)).unwrap_or(&self.trials[0]).clone()
+        self.trials[1..].iter().min_by(|a, b| a.merit.total_cmp(&b.merit)).unwrap_or(&self.trials[0]).clone()
     }
 
     fn attempt(&mut self, mut candidate: Candidate, from: Option<&Trial>) -> Result<Option<Trial>> {
@@ -133,6 +132,11 @@ impl Explorer<'_> {
             Knob::Focus if own_basis => next.recipe.focus = scaled(next.recipe.focus, 8.0, up, 0.01..=1e4)?,
             Knob::Spread if own_basis && next.recipe.focus > 0.0 => next.recipe.spread = scaled(next.recipe.spread, 3.0, up, 0.1..=window.length() as f64)?,
             Knob::Decay(knob) if own_basis => next.recipe.prior = next.recipe.prior.stepped(knob, 0..window.lags.inputs(), up, window)?,
+            Knob::Memory if settings.fixed_memory().is_none() => {
+                let (prior, before) = (&mut next.recipe.prior, from.candidate.recipe.prior.reach(window).memory);
+                prior.memory = Some(scaled(before as f64, 1.6, up, 1.0..=f64::MAX)?.round() as usize);
+                (prior.reach(window).memory != before).then_some(())?;
+            }
             Knob::Features if up && next.features < from.fits[0].0.count() => next.features += next.features.div_ceil(2),
             Knob::Order if settings.fixed_order().is_some() => return None,
             Knob::Order if up => next.order = ORDERS.into_iter().find(|&order| order > next.order && (order <= 5 || !screening))?,
@@ -155,6 +159,6 @@ impl Landscape for Explorer<'_> {
     }
 
     fn loss(trial: &Trial) -> f64 {
-        trial.loss
+        trial.merit
     }
 }

@@ -15,7 +15,7 @@ use super::linear::Linear;
 use super::window::Window;
 use crate::fit::Watch;
 use crate::fit::folds::thinned;
-use crate::{Error, Result, Volterra};
+use crate::{Effort, Error, Result, Volterra};
 
 pub(super) fn env(name: &str, default: f64) -> f64 {
     std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
@@ -44,6 +44,10 @@ pub(super) struct Trial {
     pub simulated: Arc<[f64]>,
     /// See [`Bench::loss`].
     pub loss: f64,
+    /// The multiply-adds per simulated sample.
+    pub size: usize,
+    /// The loss times the [`Bench::dearness`] of that size.
+    pub merit: f64,
     /// The work that it took, in flops.
     pub cost: f64,
 }
@@ -133,17 +137,33 @@ impl<'a> Bench<'a> {
         let (loss, cost) = (self.loss(&simulated), sweeps * self.sweep_cost(&candidate, depth.rows)?);
         if env("LOG", 0.0) > 0.0 {
             let (c, d) = (&candidate, candidate.recipe.prior.decays[0]);
-            eprintln!("  loss {loss:.5} rmse {:.5} D{} R{} F{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", self.error(&simulated).sqrt(), c.order, c.rank, c.features, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
+            eprintln!("  loss {loss:.5} rmse {:.5} D{} R{} F{} M{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", self.error(&simulated).sqrt(), c.order, c.rank, c.features, c.recipe.prior.reach(self.window).memory, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
         }
-        Ok(Trial { candidate, fits, simulated, loss, cost })
+        let lags = candidate.recipe.prior.reach(self.window).memory * self.window.lags.inputs();
+        let size = lags * candidate.features + fits[0].1.parameters();
+        Ok(Trial { candidate, fits, simulated, loss, size, merit: loss * self.dearness(size), cost })
     }
 
     /// What trials are compared by. A held-out block often goes beyond the inputs of the other blocks, and squared
     /// errors would let those few rows decide everything, so this is the mean absolute error.
     pub fn loss(&self, simulated: &[f64]) -> f64 {
-        let p = env("P", 1.0);
-        let loss = if p == 1.0 { mean(self.residuals(simulated).into_iter().map(f64::abs)) } else { mean(self.residuals(simulated).into_iter().map(|r| r.abs().powf(p))).powf(1.0 / p) };
+        let p = env("P", 0.5);
+        let loss = mean(self.residuals(simulated).into_iter().map(f64::abs)).powf(1.0 - p) * self.error(simulated).powf(0.5 * p);
         if loss.is_nan() { f64::INFINITY } else { loss.max(1e-9) }
+    }
+
+    /// The work allowed, relative to the default.
+    pub fn effort(&self) -> f64 {
+        match self.settings.effort.unwrap_or_default() {
+            Effort::Quick => 0.25,
+            Effort::Normal => 1.0,
+            Effort::Thorough => 4.0,
+        }
+    }
+
+    /// How much lower its loss must be for a model of this size to be preferred to a tiny one.
+    pub fn dearness(&self, size: usize) -> f64 {
+        (1.0 + (size as f64 / (env("CHEAP", 1e4) * self.effort())).powi(2)).powf(env("DEAR", 0.08))
     }
 
     /// The share by which the loss of a trial would differ on other data.
