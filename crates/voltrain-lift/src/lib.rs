@@ -3,6 +3,7 @@
 pub mod basis;
 pub mod block;
 mod error;
+mod kernels;
 mod lifted;
 mod lifting;
 mod moments;
@@ -12,6 +13,7 @@ mod simulate;
 mod stream;
 
 pub use error::{Error, Result};
+pub use kernels::{Expansion, OrderSplitter};
 pub use lifted::Lifted;
 pub use lifting::{Lifting, MAX_LAGS};
 pub use moments::lag_moments;

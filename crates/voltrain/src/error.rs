@@ -30,6 +30,17 @@ pub enum Error {
         "the simulation overflows in row {row}: the input there is far outside the range seen in training; check its units"
     )]
     SimulationOverflow { row: usize },
+    #[error(
+        "this table of the kernel of order {order} has {entries:.0} entries and the limit is {max}; ask for a slice (some indices fixed), the diagonal or fewer lags",
+        max = crate::MAX_KERNEL_ENTRIES
+    )]
+    KernelTooLarge { order: usize, entries: f64 },
+    #[error("this model has no posterior, so it cannot be {0}; fit it with method auto, map or bamvals")]
+    NoPosterior(&'static str),
+    #[error("the new data has no row to learn from: a row needs a measured output and the {warm_up} rows of input before it")]
+    NothingToLearn { warm_up: usize },
+    #[error("the model overflows at these input levels, which are far outside the range seen in training; check their units")]
+    ExpansionOverflow,
     #[error("the fit was stopped")]
     Cancelled,
     #[error(transparent)]

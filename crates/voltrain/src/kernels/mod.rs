@@ -1,1 +1,12 @@
-//! The kernels module.
+//! Looking inside a model: its kernels, its frequency response, its steady state, its orders and draws from it.
+
+mod draw;
+mod estimates;
+mod member;
+mod orders;
+mod response;
+mod table;
+
+pub use estimates::Estimates;
+pub use response::FrequencyResponse;
+pub use table::{Kernel, Kernels, MAX_KERNEL_ENTRIES, Tap};
