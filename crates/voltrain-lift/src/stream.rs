@@ -4,7 +4,6 @@ use faer::{MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 use voltrain_tt::TensorTrain;
 
-use crate::block::Slices;
 use crate::{Error, Lifting, Result, check_inputs};
 
 /// Runs trains that share a lifting one sample at a time. The output is their sum.
@@ -13,28 +12,70 @@ use crate::{Error, Lifting, Result, check_inputs};
 #[derive(Debug, Clone)]
 pub struct Stream {
     lifting: Lifting,
-    trains: Vec<Vec<Slices>>,
+    trains: Vec<Chain>,
     /// Per input, the scaled history twice over, so that the lags are one slice, newest first, wherever it starts.
     history: Vec<f64>,
     newest: usize,
     row: Vec<f64>,
+    matrices: Vec<f64>,
     state: Vec<f64>,
     next: Vec<f64>,
     outputs: Vec<f64>,
 }
 
+/// Sums that run side by side, enough of them to hide the latency of each.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+struct Tile([f64; TILE]);
+
+const TILE: usize = 32;
+
+/// A train laid out so that one product with the lifted row gives the matrices of all its cores.
+#[derive(Debug, Clone)]
+struct Chain {
+    /// The left and right rank of each core, from the last core to the first. Its matrix is stored row by row.
+    ranks: Vec<(usize, usize)>,
+    mode: usize,
+    /// For each tile of matrix entries, their weights on each feature.
+    weights: Vec<Tile>,
+}
+
+impl Chain {
+    fn new(train: &TensorTrain) -> Self {
+        let (cores, mode) = (train.cores().iter().rev(), train.core(0).mode());
+        let entries = cores.clone().flat_map(|core| (0..core.left() * core.right()).map(move |k| (core, k)));
+        let mut weights = vec![Tile([0.0; TILE]); entries.clone().count().div_ceil(TILE) * mode];
+        for (at, (core, k)) in entries.enumerate() {
+            for i in 0..mode {
+                weights[at / TILE * mode + i].0[at % TILE] = core[(k / core.right(), i, k % core.right())];
+            }
+        }
+        Self { ranks: cores.map(|core| (core.left(), core.right())).collect(), mode, weights }
+    }
+}
+
 impl Stream {
     /// A stream at rest.
     pub fn new(lifting: &Lifting, trains: &[TensorTrain]) -> Result<Self> {
+        trains.iter().try_for_each(|train| lifting.check_train(train))?;
+        Self::nested(lifting, trains)
+    }
+
+    /// As [`Stream::new`], but a train may be narrower than the lifting, and then takes its leading features.
+    pub fn nested(lifting: &Lifting, trains: &[TensorTrain]) -> Result<Self> {
         let outputs = trains.first().ok_or(Error::Empty("trains"))?.leading_rank();
         for train in trains {
-            lifting.check_train(train)?;
+            let mode = train.core(0).mode().min(lifting.width());
+            train.cores().iter().try_for_each(|core| Error::check_count("features per core", mode, core.mode()))?;
             Error::check_count("outputs", outputs, train.leading_rank())?;
         }
         let rank = trains.iter().flat_map(TensorTrain::ranks).fold(outputs, usize::max);
+        let trains: Vec<_> = trains.iter().map(Chain::new).collect();
+        let tiles = trains.iter().map(|chain| chain.weights.len() / chain.mode).fold(0, usize::max);
         Ok(Self {
             lifting: lifting.clone(),
-            trains: trains.iter().map(|train| train.cores().iter().map(Slices::new).collect()).collect(),
+            trains,
+            matrices: vec![0.0; tiles * TILE],
             history: vec![0.0; 2 * (lifting.warm_up() + 1) * lifting.inputs()],
             newest: 0,
             row: vec![1.0; lifting.width()],
@@ -92,7 +133,7 @@ impl WithSimd for Evaluate<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Stream { lifting, trains, history, newest, row, state, next, outputs } = self.0;
+        let Stream { lifting, trains, history, newest, row, matrices, state, next, outputs } = self.0;
         let (inputs, memory) = (lifting.inputs(), lifting.memory());
         row[1..].fill(0.0);
         for (input, history) in history.chunks(history.len() / inputs).enumerate() {
@@ -106,17 +147,24 @@ impl WithSimd for Evaluate<'_> {
             }
         }
         outputs.fill(0.0);
-        for cores in trains.iter() {
+        for chain in trains.iter() {
+            for (entries, weights) in matrices.chunks_exact_mut(TILE).zip(chain.weights.chunks_exact(chain.mode)) {
+                let mut sums = Tile([0.0; TILE]);
+                for (weights, &feature) in weights.iter().zip(row.iter()) {
+                    for (sum, &weight) in
+                        S::as_mut_simd_f64s(&mut sums.0).0.iter_mut().zip(S::as_simd_f64s(&weights.0).0)
+                    {
+                        *sum = simd.mul_add_e_f64s(weight, simd.splat_f64s(feature), *sum);
+                    }
+                }
+                entries.copy_from_slice(&sums.0);
+            }
             state[0] = 1.0;
-            for core in cores.iter().rev() {
-                for (a, next) in next[..core.left].iter_mut().enumerate() {
-                    *next = bilinear(
-                        simd,
-                        &core.weights[a * row.len()..],
-                        core.left * row.len(),
-                        row,
-                        &state[..core.right],
-                    );
+            let mut rest = &matrices[..];
+            for &(left, right) in &chain.ranks {
+                for next in &mut next[..left] {
+                    *next = rest[..right].iter().zip(&state[..right]).map(|(entry, value)| entry * value).sum();
+                    rest = &rest[right..];
                 }
                 std::mem::swap(state, next);
             }
@@ -127,22 +175,10 @@ impl WithSimd for Evaluate<'_> {
 
 #[inline(always)]
 fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    bilinear(simd, a, 0, b, &[1.0])
-}
-
-/// xᵀ W z, where column b of W starts at `weights[b·stride]`. The lanes are summed once, at the end.
-#[inline(always)]
-fn bilinear<S: Simd>(simd: S, weights: &[f64], stride: usize, x: &[f64], z: &[f64]) -> f64 {
-    let (x_whole, x_rest) = S::as_simd_f64s(x);
-    let x_rest = simd.partial_load_f64s(x_rest);
-    let mut total = simd.splat_f64s(0.0);
-    for (b, &factor) in z.iter().enumerate() {
-        let (whole, rest) = S::as_simd_f64s(&weights[b * stride..][..x.len()]);
-        let mut sum = simd.mul_f64s(simd.partial_load_f64s(rest), x_rest);
-        for (&weight, &x) in whole.iter().zip(x_whole) {
-            sum = simd.mul_add_e_f64s(weight, x, sum);
-        }
-        total = simd.mul_add_e_f64s(sum, simd.splat_f64s(factor), total);
+    let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(a), S::as_simd_f64s(b));
+    let mut sum = simd.mul_f64s(simd.partial_load_f64s(a_rest), simd.partial_load_f64s(b_rest));
+    for (&a, &b) in a.iter().zip(b) {
+        sum = simd.mul_add_e_f64s(a, b, sum);
     }
-    simd.reduce_sum_f64s(total)
+    simd.reduce_sum_f64s(sum)
 }
