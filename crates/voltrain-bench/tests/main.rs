@@ -88,13 +88,13 @@ fn rank_48_is_the_row_in_table_1() {
 fn the_synthetic_records_are_recovered() {
     let settings = |method, order, memory| Volterra::new().method(method).order(order).memory(memory);
     let size = |signal: MatRef<'_, f64>| signal.norm_l2() / ((signal.nrows() * signal.ncols()) as f64).sqrt();
-    for (name, settings) in [
-        ("decexp", settings(Method::Mvmals, 10, 7)),
-        ("simdata", settings(Method::Mvmals, 3, 3)),
-        ("simdata", settings(Method::Mvals, 3, 3).rank(10)),
+    for (name, settings, tolerance) in [
+        ("decexp", settings(Method::Mvmals, 10, 7), 1e-4),
+        ("simdata", settings(Method::Mvmals, 3, 3), 1e-10),
+        ("simdata", settings(Method::Mvals, 3, 3).ranks(vec![11, 10]), 1e-10),
     ] {
         let split = Split::load(&data(), name).unwrap();
         let error = split.error_of(&split.fit(&settings).unwrap()).unwrap() / size(split.test[1].as_ref());
-        assert!(error < 2e-4, "{name}, {:?}: {error}", settings.method);
+        assert!(error < tolerance, "{name}, {:?}: {error}", settings.method);
     }
 }
