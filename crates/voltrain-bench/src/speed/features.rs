@@ -34,6 +34,27 @@ const FEATURES: &[(&str, Feature)] = &[
             input.each(|signals| model.simulate(signals.inputs.as_ref()))
         }))
     }),
+    ("stream", |input, model| {
+        let mut stream = model.stream()?;
+        Ok(Job::of_flops(input.rows() * mean_flops(&model), move || {
+            input.each(|signals| {
+                let mut outputs = signals.outputs.clone();
+                stream.process(signals.inputs.as_ref(), outputs.as_mut()).map(|()| outputs)
+            })
+        }))
+    }),
+    ("second kernel with bands", |_, model| {
+        // An entry is one linear functional of the weights, as a row is, and symmetry gives half of them.
+        let entries = model.kernels().table(2)?.entries() as f64 / 2.0;
+        Ok(Job::of_flops(entries * variance_flops(&model), move || Ok(model.kernels().table(2)?)))
+    }),
+    ("update", |input, model| {
+        Ok(Job::of_flops(input.rows() * band_flops(&model), move || {
+            Ok(model.clone().update(&input.records()?, 1.0)?)
+        }))
+    }),
+    ("export C", |_, model| Ok(Job::of_bytes(model.to_c("model")?.len(), move || Ok(model.to_c("model")?)))),
+    ("export JSON", |_, model| Ok(Job::of_bytes(model.to_json()?.len(), move || Ok(model.to_json()?)))),
     ("save", |_, model| {
         let folder = tempfile::tempdir()?;
         Ok(Job::of_bytes(model.to_bytes()?.len(), move || Ok(model.save(folder.path().join("model.vtm"))?)))
@@ -133,8 +154,12 @@ fn mean_flops(model: &Model) -> f64 {
     model.members().iter().map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
 }
 
-/// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
 fn band_flops(model: &Model) -> f64 {
+    mean_flops(model) + variance_flops(model)
+}
+
+/// Per row: for each member a triangular solve, or the two rotations of the Kronecker form.
+fn variance_flops(model: &Model) -> f64 {
     let variance = |member: &Member| {
         let (posterior, width) = (member.posterior()?, member.lifting().width());
         let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
@@ -145,5 +170,5 @@ fn band_flops(model: &Model) -> f64 {
         };
         Some((member.outputs().len() * flops) as f64)
     };
-    mean_flops(model) + model.members().iter().filter_map(variance).sum::<f64>()
+    model.members().iter().filter_map(variance).sum()
 }
