@@ -1,0 +1,8 @@
+//! What can be done with a fitted model: reading its kernels, updating it, streaming it and exporting it.
+
+#[cfg(feature = "export")]
+mod export;
+mod kernels;
+mod stream;
+mod support;
+mod update;

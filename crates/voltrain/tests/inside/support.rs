@@ -1,0 +1,123 @@
+//! Signals, and models of chosen shapes.
+
+use std::sync::LazyLock;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rand_distr::{Distribution, StandardNormal};
+use serde_json::{Value, json};
+use voltrain::bayes::Inference;
+use voltrain::faer::{Mat, MatRef};
+use voltrain::lift::{Lifted, Lifting, StoredRows};
+use voltrain::mvals::Data;
+use voltrain::tt::{Core, TensorTrain};
+use voltrain::{Method, Model, Prior, Record, Volterra};
+
+pub fn noise(rows: usize, columns: usize, seed: u64) -> Mat<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    Mat::from_fn(rows, columns, |_, _| StandardNormal.sample(&mut random))
+}
+
+pub fn lagged(u: &Mat<f64>, row: usize, lag: usize) -> f64 {
+    row.checked_sub(lag).map_or(0.0, |row| u[(row, 0)])
+}
+
+pub fn record<'a>(u: &'a Mat<f64>, y: &'a Mat<f64>) -> [Record<'a>; 1] {
+    [Record::new(u.as_ref(), y.as_ref()).unwrap()]
+}
+
+/// The largest difference is at most `tolerance` times the largest expected value.
+#[track_caller]
+pub fn assert_close(found: MatRef<'_, f64>, expected: MatRef<'_, f64>, tolerance: f64) {
+    let error = (found - expected).norm_max();
+    assert!(
+        found.is_all_finite() && error <= tolerance * expected.norm_max(),
+        "{error:e} of {:e}",
+        expected.norm_max()
+    );
+}
+
+/// The paper's conventions, with λ = 2 and σ² = 0.01.
+pub fn paper(order: usize, memory: usize, rank: usize) -> Volterra {
+    let settings = Volterra::new().method(Method::Map).prior(Prior::Tikhonov);
+    settings.order(order).memory(memory).rank(rank).precision(2.0).noise_variance(0.01)
+}
+
+/// A default model of y = 2u[n] + u[n−3]², from an input far from zero.
+pub static DEFAULT: LazyLock<Model> = LazyLock::new(|| {
+    let u = noise(1500, 1, 1);
+    let (u, e) = (Mat::from_fn(1500, 1, |n, _| 1.0 + 2.0 * u[(n, 0)]), noise(1500, 1, 2));
+    let y = Mat::from_fn(1500, 1, |n, _| 2.0 * u[(n, 0)] + lagged(&u, n, 3).powi(2) + 0.01 * e[(n, 0)]);
+    Volterra::new().order(2).fit(&record(&u, &y)).unwrap()
+});
+
+/// Two inputs and three outputs, with every kind of member: with and without a basis, delayed, nested in another,
+/// linear, for two outputs at once, and with each form of covariance.
+pub static MIXED: LazyLock<Model> = LazyLock::new(|| {
+    let scaled = |memory, delays: [usize; 2]| {
+        Lifting::new(2, memory).unwrap().with_delays(&delays).unwrap().with_scaling(&[0.5, -1.0], &[2.0, 1.5]).unwrap()
+    };
+    let projected = |features, factor: f64| scaled(4, [1, 2]).with_basis(noise(8, features, 3) * factor).unwrap();
+    mixture(&[
+        (0.4, 0..1, projected(3, 0.3), (4, 3), (200, true)),
+        (0.2, 0..1, projected(2, 0.5), (2, 2), (200, false)),
+        (0.1, 0..1, projected(2, 0.2), (1, 1), (200, true)),
+        (0.2, 0..1, scaled(2, [0, 3]), (3, 2), (15, true)),
+        (0.1, 0..1, scaled(3, [2, 0]).with_basis(noise(6, 4, 4)).unwrap(), (1, 1), (200, true)),
+        (0.7, 1..3, projected(3, 0.3), (3, 3), (200, true)),
+        (0.3, 1..3, scaled(2, [0, 0]), (2, 2), (200, true)),
+    ])
+});
+
+/// Weight, outputs, lifting, (order, rank), and (samples behind the posterior, whether it is exact).
+pub type Shape = (f64, std::ops::Range<usize>, Lifting, (usize, usize), (usize, bool));
+
+/// A model of random members. No fit can be told to choose them, so they replace those of a serialised one.
+pub fn mixture(shapes: &[Shape]) -> Model {
+    let (inputs, outputs) = (shapes[0].2.inputs(), shapes[shapes.len() - 1].1.end);
+    let (u, y) = (noise(50, inputs, 0), noise(50, outputs, 1));
+    let mut model = json!(paper(1, 1, 1).fit(&record(&u, &y)).unwrap());
+    model["summary"]["method"] = json!(Method::Auto);
+    model["members"] = shapes.iter().zip(0..).map(|(shape, seed)| member(shape, seed)).collect();
+    serde_json::from_value(model).unwrap()
+}
+
+fn member((weight, outputs, lifting, (order, rank), (samples, exact)): &Shape, seed: u64) -> Value {
+    let core = |d: usize| {
+        let (left, right) = (if d == 0 { outputs.len() } else { *rank }, if d + 1 == *order { 1 } else { *rank });
+        let values = noise(left * lifting.width() * right, 1, 100 * seed + d as u64) / (*rank as f64).sqrt();
+        Core::new(left, lifting.width(), right, values.col_as_slice(0).to_vec()).unwrap()
+    };
+    let train = TensorTrain::new((0..*order).map(core).collect()).unwrap();
+    let u = noise(*samples, lifting.inputs(), seed);
+    let (rows, targets) =
+        (Lifted::whole(lifting, u.as_ref()).unwrap(), StoredRows::from_fn(*samples, outputs.len(), |_, _| 0.0));
+    let inference = Inference { exact_flops: if *exact { 1e12 } else { 0.0 }, ..Inference::new(0.5) };
+    let posterior = inference.linearised(&train, &Data::new(&rows, &targets).unwrap(), 2.0).unwrap();
+    let scalings: Value = outputs.clone().map(|l| json!({"offset": l as f64 - 3.0, "scale": 1.5 + l as f64})).collect();
+    json!({
+        "weight": weight, "first_output": outputs.start, "scalings": scalings, "lifting": lifting,
+        "weights": {"Posterior": posterior},
+    })
+}
+
+/// Models that between them take every path of the folding, the stream and the exports.
+pub fn assorted() -> Vec<Model> {
+    let (u, y) = (noise(300, 2, 5), noise(300, 2, 6));
+    let mut updated = MIXED.clone();
+    updated.update(&record(&u, &noise(300, 3, 7)), 1.0).unwrap();
+    let wide = Lifting::new(1, 40).unwrap().with_basis(noise(40, 29, 8) * 0.03).unwrap();
+    let wide = mixture(&[(1.0, 0..1, wide, (3, 27), (5, true))]);
+    let raw = Volterra::new().method(Method::Mvals).order(3).memory(2).rank(3).fit(&record(&(&u * 100.0), &y)).unwrap();
+    let constant = Volterra::new().order(2).memory(2).fit(&record(&u, &Mat::full(300, 1, 4.0))).unwrap();
+    vec![
+        MIXED.clone(),
+        updated,
+        wide,
+        raw,
+        constant,
+        DEFAULT.clone(),
+        DEFAULT.linear().unwrap(),
+        MIXED.draw(1).unwrap(),
+    ]
+}
