@@ -44,7 +44,7 @@ struct Explorer<'a> {
 pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>> {
     let (settings, window, linear) = (bench.settings, bench.window, bench.linear);
     let effort = bench.effort();
-    let budget = effort * env("BUDGET", 1.0) * 2.5e7 * (window.count() + 1000.0);
+    let budget = effort * env("BUDGET", 1.0) * 1.4e8 * window.count().max(500.0).powf(0.85);
     let focus = if settings.prior == Some(Prior::Tikhonov) { 0.0 } else { env("FOCUS", 2.0) };
     let recipe = Recipe { prior: linear.prior.clone(), focus, spread: 0.1 };
     let first = Candidate { recipe, features: usize::MAX, scale: 1.0, order: 1, rank: 1, ridge: linear.ridge };
@@ -63,13 +63,16 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
         let recipe = Recipe { prior: LagPrior::neutral(settings, window.signals, time), focus: focus / 8.0, spread: 0.1 };
         starts.push(Candidate { recipe, ridge: small.ridge.min(0.3), ..small.clone() });
     }
+    for start in &starts {
+        explorer.attempt(start.clone(), None)?;
+    }
+    let mut best = explorer.best();
     let wiener = Candidate { recipe: Recipe { focus: 64.0 * focus, ..small.recipe.clone() }, ..small.clone() };
-    let steep: Vec<_> = starts.iter().skip(2).take(2).chain([&wiener]).map(|start| Candidate { order: settings.fixed_order().unwrap_or(9), ..start.clone() }).collect();
-    for start in starts.into_iter().chain(steep) {
-        explorer.attempt(start, None)?;
+    for start in starts.into_iter().skip(2).take(2).chain([wiener]).filter(|_| settings.fixed_order().is_none()) {
+        let steep = explorer.attempt(Candidate { order: 9, features: 5, ..start }, None)?;
+        best = steep.filter(|steep| steep.merit < env("STEEP", 0.8) * best.merit).unwrap_or(best);
     }
     let screened = [Knob::Ridge, Knob::Order, Knob::Focus, Knob::Spread, Knob::Decay(DecayKnob::Time), Knob::Decay(DecayKnob::Smoothness), Knob::Scale];
-    let best = explorer.best();
     let gain = (env("GAIN", 0.15) * bench.doubt(&best)).max(env("GAIN1", 0.003));
     let best = climb(&mut explorer, best, &screened, gain)?;
 
@@ -94,8 +97,8 @@ impl Explorer<'_> {
 
     fn attempt(&mut self, mut candidate: Candidate, from: Option<&Trial>) -> Result<Option<Trial>> {
         let (depth, share) = match self.stage {
-            Stage::Screen => (Depth { rows: 16_000, sweeps: env("SW1", 3.0) as usize, tolerance: 0.01 }, env("SHARE1", 0.4)),
-            Stage::Grow => (Depth { rows: usize::MAX, sweeps: env("SW2", 4.0) as usize, tolerance: env("TOL2", 0.01) }, 1.0),
+            Stage::Screen => (Depth { rows: 16_000, sweeps: env("SW1", 3.0) as usize, tolerance: 0.01 }, env("SHARE1", 0.3)),
+            Stage::Grow => (Depth { rows: usize::MAX, sweeps: env("SW2", 4.0) as usize, tolerance: env("TOL2", 0.01) }, if self.bench.window.folds.len() > 1 { env("SHARE2", 0.7) } else { 1.0 }),
             Stage::Restart => (Depth { rows: usize::MAX, sweeps: env("SW4", 10.0) as usize, tolerance: env("TOL4", 0.01) }, 1.0),
         };
         let features = match from.filter(|from| from.candidate.recipe == candidate.recipe) {
@@ -107,7 +110,7 @@ impl Explorer<'_> {
             }
         };
         if self.stage == Stage::Screen && self.bench.settings.basis.is_none() {
-            candidate.features = features[0].count_for(env("REST", 1e-3)).min(env("F1", 16.0) as usize);
+            candidate.features = features[0].count_for(env("REST", 1e-3)).min(if candidate.order > 5 && self.bench.settings.order.is_none() { 6 } else { 16 });
         }
         candidate.features = candidate.features.min(features[0].count());
         let repeated = self.stage == Stage::Screen && self.trials.iter().any(|trial| trial.candidate == candidate);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use voltrain_lift::{Lifted, Lifting, Span, simulate};
-use voltrain_mvals::{Data, Ridge, Shape, Sweeps, raise_order, raise_ranks};
+use voltrain_mvals::{Data, MatrixFree, Shape, Sweeps, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
 use super::RELAXATION;
@@ -102,12 +102,12 @@ impl<'a> Bench<'a> {
         Ok(Shape::new(1, width, candidate.order, given.unwrap_or(&vec![candidate.rank]))?)
     }
 
-    pub fn solver(&self, candidate: &Candidate) -> Ridge {
+    pub fn solver(&self, candidate: &Candidate) -> MatrixFree {
         let ridge = match self.settings.precision {
             Some(precision) => precision * self.given_noise().unwrap_or(candidate.ridge),
             None => candidate.ridge * candidate.order as f64 * candidate.scale.powi(2),
         };
-        Ridge { ridge, steps: env("STEPS", 6.0) as usize }
+        MatrixFree { ridge, steps: env("STEPS", 3.0) as usize }
     }
 
     /// In scaled units.
