@@ -37,9 +37,13 @@ pub enum Error {
     KernelTooLarge { order: usize, entries: f64 },
     #[error("this model has no posterior, so it cannot be {0}; fit it with method auto, map or bamvals")]
     NoPosterior(&'static str),
-    #[error("the new data has no row to learn from: a row needs a measured output and the {warm_up} rows of input before it")]
+    #[error(
+        "the new data has no row to learn from: a row needs a measured output and the {warm_up} rows of input before it"
+    )]
     NothingToLearn { warm_up: usize },
-    #[error("the model overflows at these input levels, which are far outside the range seen in training; check their units")]
+    #[error(
+        "the model overflows at these input levels, which are far outside the range seen in training; check their units"
+    )]
     ExpansionOverflow,
     #[error("the fit was stopped")]
     Cancelled,

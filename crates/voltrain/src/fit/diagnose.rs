@@ -1,7 +1,25 @@
 //! Signs in the data that a model should not be trusted.
 
+use faer::{Mat, Par};
+use voltrain_lift::{Span, lag_moments};
+use voltrain_tt::linalg;
+
 use super::Signals;
-use crate::Warning;
+use super::folds::thinned;
+use crate::{Result, Warning};
+
+/// A fit that explains less of the held-out variance than this is poor.
+const GOOD_FIT: f64 = 0.7;
+/// Residuals worth fewer independent errors than this are a wander, not noise.
+const WANDER: f64 = 20.0;
+/// Up to this many values, an input cannot show a cubic.
+const FEW_LEVELS: usize = 3;
+/// Excitation is judged over this many lags, and is weak if it varies in no more ways than two sines do.
+const LAGS: usize = 64;
+const FEW_DIRECTIONS: usize = 4;
+/// An output that spends this share of its rows at one extreme is clipped.
+const CLIPPED: f64 = 0.01;
+const SHORT_RECORD: usize = 100;
 
 /// What holds for every method and costs nothing to see.
 pub(super) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> {
@@ -13,6 +31,81 @@ pub(super) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> {
         }
         if output.is_constant() {
             warnings.push(Warning::ConstantOutput { output: output.name.clone() });
+        }
+    }
+    warnings
+}
+
+/// Too little data, and inputs that vary too little or only together.
+pub(super) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
+    let (count, samples) = (signals.inputs.len(), signals.samples());
+    let mut warnings = Vec::from_iter((samples < SHORT_RECORD).then_some(Warning::ShortRecord { rows: samples }));
+    let longest = signals.records.iter().map(|record| record.samples()).max().unwrap_or(0);
+    let lags = (longest / 4).min(2048 / count).clamp(1, LAGS);
+    let spans = signals
+        .records
+        .iter()
+        .enumerate()
+        .map(|(record, signals)| Span { record, rows: (lags - 1).min(signals.samples())..signals.samples() });
+    let spans = thinned(&spans.collect::<Vec<_>>(), 100_000);
+    let moments = lag_moments(&signals.scaled_lags(lags, &vec![0; count])?, &signals.records, &spans, |_, _| 0.0)?;
+    // Gaussian elimination leaves on the diagonal what the inputs before do not explain.
+    let mut left = Mat::from_fn(count, count, |p, q| moments[(p * lags, q * lags)]);
+    for (p, signal) in signals.inputs.iter().enumerate().filter(|(_, signal)| !signal.is_constant()) {
+        let input = signal.name.clone();
+        if left[(p, p)] <= 1e-6 * moments[(p * lags, p * lags)] {
+            warnings.push(Warning::DependentInput { input });
+            continue;
+        }
+        left = Mat::from_fn(count, count, |i, j| left[(i, j)] - left[(i, p)] * left[(p, j)] / left[(p, p)]);
+        let strengths = linalg::symmetric_eigen(moments.submatrix(p * lags, p * lags, lags, lags), Par::Seq)?.values;
+        let directions = strengths.iter().filter(|&&strength| strength > 1e-3 * strengths[0]).count();
+        if directions <= FEW_DIRECTIONS && lags > 2 * FEW_DIRECTIONS {
+            warnings.push(Warning::WeakExcitation { input, directions });
+        } else if let Some(levels) =
+            few_levels(signals.records.iter().flat_map(|record| record.inputs().col(p).iter().copied()))
+        {
+            warnings.push(Warning::FewLevels { input, levels });
+        }
+    }
+    Ok(warnings)
+}
+
+fn few_levels(mut values: impl Iterator<Item = f64>) -> Option<usize> {
+    let mut levels = Vec::new();
+    let few = values.all(|value| {
+        if !levels.contains(&value) {
+            levels.push(value);
+        }
+        levels.len() <= FEW_LEVELS
+    });
+    few.then_some(levels.len())
+}
+
+/// For the only output of `signals`, given its scaled held-out `error`, how many `independent` errors that rests
+/// on, and whether the linear response `fades`.
+pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, fades: bool) -> Vec<Warning> {
+    let (signal, mut warnings) = (&signals.outputs[0], Vec::new());
+    if signal.is_constant() {
+        return warnings;
+    }
+    let (output, explained) = (|| signal.name.clone(), 1.0 - error);
+    if !fades || explained < GOOD_FIT && independent < WANDER && signal.count >= SHORT_RECORD {
+        warnings.push(Warning::NoFadingMemory { output: output() });
+    }
+    if explained < GOOD_FIT {
+        warnings.push(Warning::PoorFit { output: output(), explained });
+    }
+    let values = || signals.records.iter().flat_map(|record| record.outputs().col(0).iter().copied());
+    for level in [signal.min, signal.max] {
+        // A coarse converter also repeats its extreme, but no more often than the values beside it.
+        let (mut at, mut near) = (0, 0);
+        for distance in values().map(|value| (value - level).abs() / (signal.max - signal.min)) {
+            (at, near) = (at + usize::from(distance < 1e-4), near + usize::from((1e-4..0.02).contains(&distance)));
+        }
+        let share = at as f64 / signal.count as f64;
+        if share >= CLIPPED && at >= 5 && at > near && few_levels(values().filter(|value| !value.is_nan())).is_none() {
+            warnings.push(Warning::Clipped { output: output(), level, share });
         }
     }
     warnings

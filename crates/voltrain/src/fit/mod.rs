@@ -14,6 +14,9 @@ use crate::model::Noise;
 use crate::{Error, Input, Member, Method, Model, Output, Result, Summary, Volterra};
 use signals::Signals;
 
+/// Over-relaxation of regularised sweeps; see [`voltrain_mvals::Sweeps::relaxation`].
+const RELAXATION: f64 = 1.5;
+
 /// What an observer is told during a fit.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]

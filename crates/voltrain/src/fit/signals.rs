@@ -67,6 +67,16 @@ impl<'a> Signals<'a> {
         self.records.iter().map(Record::samples).sum()
     }
 
+    /// Refuses a delay and memory that together span more `samples` than any record has.
+    pub fn check_reach(&self, samples: usize) -> Result<()> {
+        let found = self.records.iter().map(Record::samples).max().unwrap_or(0);
+        if found < samples {
+            Err(Error::TooFewRows { found, needed: samples, remedy: "lower the memory or the delay" })
+        } else {
+            Ok(())
+        }
+    }
+
     /// The given delays, one per input.
     pub fn delays(&self, settings: &Volterra) -> Result<Option<Vec<usize>>> {
         match settings.delays.as_deref() {

@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Noise {
     /// (simulated output, variance of a measurement around it), by rising output. Linear between, constant outside.
     pub levels: Vec<(f64, f64)>,
+    /// What structure too faint for the search to find adds to the model's variance.
+    pub unresolved: f64,
     /// What not knowing the inputs before a record adds to the model's variance in its first rows.
     pub warm_up: Vec<f64>,
 }
 
 impl Noise {
     pub fn constant(variance: f64) -> Self {
-        Self { levels: vec![(0.0, variance)], warm_up: Vec::new() }
+        Self { levels: vec![(0.0, variance)], unresolved: 0.0, warm_up: Vec::new() }
     }
 
     pub fn variance(&self, output: f64) -> f64 {
@@ -23,7 +25,8 @@ impl Noise {
     }
 
     pub fn is_valid(&self) -> bool {
-        let mut variances = self.levels.iter().map(|(_, variance)| variance).chain(&self.warm_up);
+        let mut variances =
+            self.levels.iter().map(|(_, variance)| variance).chain(&self.warm_up).chain([&self.unresolved]);
         let ordered =
             self.levels.is_sorted_by(|a, b| a.0 < b.0) && self.levels.iter().all(|(level, _)| level.is_finite());
         !self.levels.is_empty() && ordered && variances.all(|variance| *variance >= 0.0 && variance.is_finite())

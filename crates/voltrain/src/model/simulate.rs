@@ -74,7 +74,7 @@ impl Model {
         let mut sd = model_sd.clone();
         for (output, noise) in self.outputs.iter().filter_map(|output| output.noise.as_ref()).enumerate() {
             for row in 0..inputs.nrows() {
-                let variance = model_sd[(row, output)] + noise.warm_up.get(row).unwrap_or(&0.0);
+                let variance = model_sd[(row, output)] + noise.unresolved + noise.warm_up.get(row).unwrap_or(&0.0);
                 model_sd[(row, output)] = variance.sqrt();
                 sd[(row, output)] = (variance + noise.variance(mean[(row, output)])).sqrt();
             }

@@ -60,7 +60,7 @@ pub enum Warning {
     ConstantInput { input: String },
     DependentInput { input: String },
     FewLevels { input: String, levels: usize },
-    WeakExcitation { input: String, independent: f64 },
+    WeakExcitation { input: String, directions: usize },
     ConstantOutput { output: String },
     Clipped { output: String, level: f64, share: f64 },
     PoorFit { output: String, explained: f64 },
@@ -100,9 +100,9 @@ impl fmt::Display for Warning {
                     "weak excitation: input {input} takes only {levels} values, so distrust the model between and beyond them"
                 )
             }
-            Self::WeakExcitation { input, independent } => write!(
+            Self::WeakExcitation { input, directions } => write!(
                 f,
-                "weak excitation: input {input} varies in only {independent:.0} independent ways (too few frequencies or changes), so distrust the model on any other kind of input"
+                "weak excitation: input {input} varies in only {directions} independent ways (too few frequencies or changes), so distrust the model on any other kind of input"
             ),
             Self::ConstantOutput { output } => write!(f, "output {output} is constant, so its model is that constant"),
             Self::Clipped { output, level, share } => write!(
@@ -118,7 +118,7 @@ impl fmt::Display for Warning {
             ),
             Self::NoFadingMemory { output } => write!(
                 f,
-                "{output} shows no fading memory (it integrates or drifts), which no Volterra model can describe; do not trust this model, and try fitting the output's rate of change"
+                "{output} shows no fading memory: it integrates, drifts or outlasts the lags that this record allows, which no Volterra model can describe; do not trust this model, and try fitting the output's rate of change, or a longer or decimated record"
             ),
             Self::ShortRecord { rows } => {
                 write!(f, "only {rows} rows could be used, so the model and its bands are rough")

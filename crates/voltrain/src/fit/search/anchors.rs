@@ -1,12 +1,14 @@
 //! A prior on what the model does just beyond its data, where a polynomial would otherwise run away.
 //!
-//! One block of made-up rows says: at a training input made larger, or mirrored about its mean, the output is of the
-//! usual size. Together they weigh as much as the ridge does, so they decide only what the data leaves open.
+//! One block of made-up rows says: at a large training input made larger still, or mirrored about its mean, the
+//! output is of the usual size. Together they weigh as much as the ridge does, so they decide only what the data
+//! leaves open.
 
 use voltrain_lift::block::{BLOCK, Column, sum_products};
 use voltrain_lift::{Lifted, Rows, StoredRows};
 
-use super::trial::env;
+/// Far enough out to cover the extremes of another record of the same kind.
+const REACH: f64 = 1.7;
 
 /// The made-up rows, then the real ones.
 pub(super) struct Anchored<'a> {
@@ -15,32 +17,37 @@ pub(super) struct Anchored<'a> {
 }
 
 impl<'a> Anchored<'a> {
-    /// The rows and their targets. `sample` is an even sample of `rows`.
-    pub fn new(rows: Lifted<'a>, targets: &StoredRows, ridge: f64, order: usize) -> (Self, StoredRows) {
-        let weight = if order > 1 { (env("ANCHOR", 1.0) * ridge / BLOCK as f64).sqrt() } else { 0.0 };
-        // A train is homogeneous of its order in the lifted row, constant included, so this weights a row.
-        let size = weight.powf((order as f64).recip());
-        // The largest row of each stretch, at both signs.
-        let mut largest = vec![(0.0, vec![0.0; rows.width()]); BLOCK / 2];
-        let mut scratch = Vec::new();
-        for index in 0..rows.blocks() {
-            let (block, mut squares) = (rows.block(index, &mut scratch), Column::ZERO);
-            sum_products(&mut squares, block, 1, block);
-            for (n, &square) in squares[..rows.rows_in(index)].iter().enumerate() {
-                let (record, row) = &mut largest[(index * BLOCK + n) * (BLOCK / 2) / rows.count()];
-                if square > *record {
-                    *record = square;
-                    row.iter_mut().zip(block).for_each(|(entry, column)| *entry = column[n]);
-                }
+    /// The rows and their targets, for a train of this `order`. The made-up rows together have this `weight`.
+    pub fn new(rows: Lifted<'a>, targets: &StoredRows, weight: f64, order: usize) -> (Self, StoredRows) {
+        // A train is homogeneous in the lifted row, constant included, so scaling a row weights it. A line needs no anchor.
+        let size = if order > 1 { (weight / BLOCK as f64).powf(0.5 / order as f64) } else { 0.0 };
+        let largest = largest_rows(&rows, BLOCK / 2);
+        let entry = |feature: usize, anchor: usize| {
+            size * largest[anchor / 2][feature] * if feature == 0 { 1.0 } else { [REACH, -REACH][anchor % 2] }
+        };
+        let anchors = (0..rows.width()).map(|feature| Column(std::array::from_fn(|anchor| entry(feature, anchor))));
+        let target = |row: usize, _| row.checked_sub(BLOCK).map_or(0.0, |row| targets.get(row, 0));
+        let targets = StoredRows::from_fn(BLOCK + rows.count(), 1, target);
+        (Self { anchors: anchors.collect(), rows }, targets)
+    }
+}
+
+/// The longest row in each of `stretches` equal parts; zeros where a part is empty.
+fn largest_rows(rows: &dyn Rows, stretches: usize) -> Vec<Vec<f64>> {
+    let (mut largest, mut lengths, mut scratch) =
+        (vec![vec![0.0; rows.width()]; stretches], vec![0.0; stretches], Vec::new());
+    for index in 0..rows.blocks() {
+        let (block, mut squares) = (rows.block(index, &mut scratch), Column::ZERO);
+        sum_products(&mut squares, block, 1, block);
+        for (n, &square) in squares[..rows.rows_in(index)].iter().enumerate() {
+            let stretch = (index * BLOCK + n) * stretches / rows.count();
+            if square > lengths[stretch] {
+                lengths[stretch] = square;
+                largest[stretch].iter_mut().zip(block).for_each(|(entry, column)| *entry = column[n]);
             }
         }
-        let amp = env("AMP", 1.7);
-        let gain = |feature: usize, anchor: usize| if feature == 0 { 1.0 } else { [amp, -amp][anchor % 2] };
-        let column = |feature: usize| Column(std::array::from_fn(|anchor| size * gain(feature, anchor) * largest[anchor / 2].1[feature]));
-        let anchors = (0..rows.width()).map(column).collect();
-        let targets = StoredRows::from_fn(BLOCK + rows.count(), 1, |row, _| row.checked_sub(BLOCK).map_or(0.0, |row| targets.get(row, 0)));
-        (Self { anchors, rows }, targets)
     }
+    largest
 }
 
 impl Rows for Anchored<'_> {

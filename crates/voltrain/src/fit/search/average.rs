@@ -30,7 +30,9 @@ impl<'a> Average<'a> {
         };
         let (mut shares, doubt) = (vec![0], bench.doubt(ranked[0]));
         for k in 1..ranked.len().min(TIED) {
-            if ranked[k].loss * dearness(&[&shares[..], &[k]].concat()) <= ranked[0].loss * dearness(&[0]) * (1.0 + doubt) {
+            if ranked[k].loss * dearness(&[&shares[..], &[k]].concat())
+                <= ranked[0].loss * dearness(&[0]) * (1.0 + doubt)
+            {
                 shares.push(k);
             }
         }

@@ -22,9 +22,10 @@ pub(super) fn effective_count(residuals: &[f64]) -> f64 {
 }
 
 /// (output, variance) by rising output, such that the variance plus the model's matches the squared residuals.
-/// `rows` holds the simulated output, the held-out residual and the model's variance.
-pub(super) fn noise_levels(mut rows: Vec<(f64, f64, f64)>) -> Vec<(f64, f64)> {
-    let count = effective_count(&rows.iter().map(|row| row.1).collect::<Vec<_>>());
+pub(super) fn noise_levels(simulated: &[f64], residuals: &[f64], model_variances: &[f64]) -> Vec<(f64, f64)> {
+    let mut rows: Vec<_> =
+        (0..simulated.len()).map(|row| (simulated[row], residuals[row], model_variances[row])).collect();
+    let count = effective_count(residuals);
     // An estimated variance needs a wider band than a known one, as in Student's t.
     let widen = 1.0 + 3.0 / count;
     let unexplained = |rows: &[(f64, f64, f64)]| {
@@ -33,7 +34,9 @@ pub(super) fn noise_levels(mut rows: Vec<(f64, f64, f64)>) -> Vec<(f64, f64)> {
     };
     let (overall, own) = (unexplained(&rows), count / LEVELS as f64);
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let level = |bin: &[(f64, f64, f64)]| (bin[bin.len() / 2].0, (own * unexplained(bin) + PRIOR_COUNT * overall) / (own + PRIOR_COUNT));
+    let level = |bin: &[(f64, f64, f64)]| {
+        (bin[bin.len() / 2].0, (own * unexplained(bin) + PRIOR_COUNT * overall) / (own + PRIOR_COUNT))
+    };
     rows.chunks(rows.len().div_ceil(LEVELS)).map(level).collect()
 }
 
@@ -42,7 +45,12 @@ pub(super) fn warm_up_variances(window: &Window<'_>, response: &Response) -> Vec
     let (inputs, length, delays) = (window.lags.inputs(), window.length(), window.lags.delays());
     let whole = Reach { delays: vec![0; inputs], memory: length };
     let lag = |&position: &usize| delays[position / length] + position % length;
-    let mut oldest_first: Vec<_> = window.positions(&whole).into_iter().map(|at| (at, response.at(at / length, at % length, 0))).filter(|&(_, h)| h != 0.0).collect();
+    let mut oldest_first: Vec<_> = window
+        .positions(&whole)
+        .into_iter()
+        .map(|at| (at, response.at(at / length, at % length, 0)))
+        .filter(|&(_, h)| h != 0.0)
+        .collect();
     oldest_first.sort_by_key(|(position, _)| std::cmp::Reverse(lag(position)));
     let (mut variances, mut sum) = (vec![0.0; oldest_first.first().map_or(0, |(position, _)| lag(position))], 0.0);
     for (k, &(position, h)) in oldest_first.iter().enumerate() {
@@ -51,4 +59,9 @@ pub(super) fn warm_up_variances(window: &Window<'_>, response: &Response) -> Vec
         variances[..lag(&position)].fill(sum.max(0.0));
     }
     variances
+}
+
+/// The rows at the start of a record in which the unknown past adds more than a tenth to the variance `error`.
+pub(super) fn rows_showing_the_past(warm_up_variances: &[f64], error: f64) -> usize {
+    warm_up_variances.iter().rposition(|&variance| variance > 0.1 * error).map_or(0, |row| row + 1)
 }

@@ -15,13 +15,20 @@ pub(super) trait Landscape {
 
 /// Takes the knobs in turn, each one step in the direction that last helped or else the other way, until a whole
 /// round lowers the loss by no more than the share `gain`.
-pub(super) fn climb<L: Landscape>(landscape: &mut L, mut best: L::Point, knobs: &[L::Knob], gain: f64) -> Result<L::Point> {
+pub(super) fn climb<L: Landscape>(
+    landscape: &mut L,
+    mut best: L::Point,
+    knobs: &[L::Knob],
+    gain: f64,
+) -> Result<L::Point> {
     let (mut upwards, mut idle) = (vec![None; knobs.len()], 0);
     for turn in (0..knobs.len()).cycle() {
         idle += 1;
         // The way back to where a knob has just come from is known to be worse.
         for up in upwards[turn].take().map_or(vec![false, true], |up| vec![up]) {
-            if let Some(next) = landscape.step(&best, knobs[turn], up)?.filter(|next| L::loss(next) < (1.0 - gain) * L::loss(&best)) {
+            if let Some(next) =
+                landscape.step(&best, knobs[turn], up)?.filter(|next| L::loss(next) < (1.0 - gain) * L::loss(&best))
+            {
                 (best, upwards[turn], idle) = (next, Some(up), 0);
                 break;
             }

@@ -9,7 +9,8 @@ use voltrain_lift::Lifting;
 use voltrain_lift::basis::{PrincipalAxes, principal_axes};
 use voltrain_tt::{TensorTrain, linalg};
 
-use super::linear::{LagPrior, Linear};
+use super::lag_prior::LagPrior;
+use super::linear::Linear;
 use super::window::{Reach, Window};
 use crate::{Result, Volterra};
 
@@ -26,6 +27,11 @@ pub(super) struct Recipe {
     pub focus: f64,
     /// The delay over which the copies fade, in samples.
     pub spread: f64,
+}
+
+impl Recipe {
+    /// A spread that leaves only the response itself.
+    pub const UNSPREAD: f64 = 0.1;
 }
 
 /// The linear response over its reach, as fitted in one fold or on all rows.
@@ -51,8 +57,10 @@ impl Response {
         let (parts, delays) = (if inputs > 1 { inputs + 1 } else { 1 }, memory.min(1 + (8.0 * spread) as usize));
         let weights: Vec<_> = (0..delays).map(|delay| (-0.5 * delay as f64 / spread).exp()).collect();
         Mat::from_fn(inputs * memory, parts * outputs * delays, |row, column| {
-            let (input, part, output, delay) = (row / memory, column % parts, column / parts % outputs, column / parts / outputs);
-            let lag = (reach.delays[input] + row % memory).checked_sub(delay).filter(|_| part == input || part == inputs);
+            let (input, part, output, delay) =
+                (row / memory, column % parts, column / parts % outputs, column / parts / outputs);
+            let lag =
+                (reach.delays[input] + row % memory).checked_sub(delay).filter(|_| part == input || part == inputs);
             lag.map_or(0.0, |lag| weights[delay] * self.at(input, lag, output))
         })
     }
@@ -65,7 +73,13 @@ pub(super) struct Features {
 }
 
 impl Features {
-    pub fn new(settings: &Volterra, window: &Window<'_>, recipe: &Recipe, response: &Response, most: usize) -> Result<Self> {
+    pub fn new(
+        settings: &Volterra,
+        window: &Window<'_>,
+        recipe: &Recipe,
+        response: &Response,
+        most: usize,
+    ) -> Result<Self> {
         let reach = recipe.prior.reach(window);
         let covariance = window.covariance(&reach, &reach);
         let unit = |basis: Mat<f64>, variance: f64| {
@@ -77,7 +91,8 @@ impl Features {
             Some(given) => (unit(window.signals.given_basis(given, reach.memory)?, 1.0), usize::MAX),
             None => {
                 let share = recipe.focus / (1.0 + recipe.focus);
-                let decaying = Decay::basis(&recipe.prior.normalised(window, &reach)?, reach.memory)? * (1.0 - share).sqrt();
+                let decaying =
+                    Decay::basis(&recipe.prior.normalised(window, &reach)?, reach.memory)? * (1.0 - share).sqrt();
                 (faer::concat![[decaying, unit(response.copies(&reach, recipe.spread), share)]], most)
             }
         };
@@ -107,7 +122,13 @@ impl Features {
 
     /// A train over `from` (features and scale), rewritten over these with each old feature replaced by its
     /// least-squares estimate. The output is unchanged where these span the old ones.
-    pub fn adopt(&self, window: &Window<'_>, (count, scale): (usize, f64), train: &TensorTrain, from: (&Features, f64)) -> Result<TensorTrain> {
+    pub fn adopt(
+        &self,
+        window: &Window<'_>,
+        (count, scale): (usize, f64),
+        train: &TensorTrain,
+        from: (&Features, f64),
+    ) -> Result<TensorTrain> {
         let (new, old) = (self.basis(count), from.0.basis(train.core(0).mode() - 1));
         let image = linalg::product(window.covariance(&self.reach, &from.0.reach).as_ref(), old, Par::Seq);
         let overlap = linalg::product(new.transpose(), image.as_ref(), Par::Seq);

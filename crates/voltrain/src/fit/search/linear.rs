@@ -7,79 +7,18 @@ use rayon::prelude::*;
 use voltrain_bayes::Decay;
 use voltrain_tt::linalg;
 
+use super::bands::{rows_showing_the_past, warm_up_variances};
 use super::climb::{Landscape, climb, scaled};
-use super::bands::warm_up_variances;
 use super::features::Response;
+use super::lag_prior::{DECAY_TIMES, DecayKnob, LagPrior};
 use super::window::{Reach, Window};
 use crate::fit::{Signals, Watch};
-use crate::{Prior, Result, Volterra};
+use crate::{Error, Result, Volterra};
 
-/// The memory in decay times: by then the prior variance has fallen by e¹², below what a measurement can show.
-const DECAY_TIMES: f64 = 12.0;
 /// A smaller gain in held-out error is not worth another degree of freedom.
 const GAIN: f64 = 0.005;
 /// The window always reaches this far if the record allows, for effects that have no linear part.
 const SHORTEST_WINDOW: usize = 64;
-
-/// The prior over the lags of all inputs.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct LagPrior {
-    /// Each gain is the prior standard deviation of that input's contribution to the output.
-    pub decays: Vec<Decay>,
-    /// Counted from the start of the window.
-    pub delays: Vec<usize>,
-    /// Otherwise it follows the decay times.
-    pub memory: Option<usize>,
-}
-
-impl LagPrior {
-    /// All inputs alike, and no dead time.
-    pub fn neutral(settings: &Volterra, signals: &Signals<'_>, time: f64) -> Self {
-        let (time, smoothness) = if settings.prior == Some(Prior::Tikhonov) { (time * 1e9, 1e-3) } else { (time, time / 2.0) };
-        let decays = vec![Decay { time, smoothness, gain: 1.0 }; signals.inputs.len()];
-        let flat = (settings.prior == Some(Prior::Tikhonov)).then(|| (time / 1e9 * DECAY_TIMES / 2.0).ceil() as usize);
-        Self { decays, delays: vec![0; signals.inputs.len()], memory: settings.fixed_memory().or(flat) }
-    }
-
-    pub fn reach(&self, window: &Window<'_>) -> Reach {
-        let longest = self.decays.iter().map(|decay| decay.time).fold(0.0, f64::max);
-        let room = window.length() - self.delays.iter().max().unwrap_or(&0);
-        Reach { delays: self.delays.clone(), memory: self.memory.unwrap_or((DECAY_TIMES * longest).ceil() as usize).min(room) }
-    }
-
-    /// The decays with gains in units of the lags, for a prior variance of 1 in the output. An input that does not
-    /// move gets next to none.
-    pub fn normalised(&self, window: &Window<'_>, reach: &Reach) -> Result<Vec<Decay>> {
-        let total = self.decays.iter().map(|decay| decay.gain.powi(2)).sum::<f64>().sqrt();
-        let normalise = |(input, decay): (usize, &Decay)| {
-            let start = input * window.length() + reach.delays[input];
-            let moments = window.moments.submatrix(start, start, reach.memory, reach.memory);
-            let variance = Decay { gain: 1.0, ..*decay }.output_variance(moments)? / window.count();
-            Ok(Decay { gain: if variance > 1e-20 { decay.gain / total / variance.sqrt() } else { 1e-20 }, ..*decay })
-        };
-        self.decays.iter().enumerate().map(normalise).collect()
-    }
-
-    /// With the decay time or the smoothness of some inputs changed, unless that leaves the useful range.
-    pub fn stepped(&self, knob: DecayKnob, inputs: std::ops::Range<usize>, up: bool, window: &Window<'_>) -> Option<Self> {
-        let (mut next, length) = (self.clone(), window.length() as f64);
-        for decay in &mut next.decays[inputs] {
-            match knob {
-                DecayKnob::Time => decay.time = scaled(decay.time, 1.6, up, 0.15..=2.0 * length)?,
-                DecayKnob::Smoothness => decay.smoothness = scaled(decay.smoothness, 4.0, up, 0.1..=100.0 * length)?,
-                DecayKnob::Gain => decay.gain = scaled(decay.gain, 3.0, up, 0.01..=10.0)?,
-            }
-        }
-        Some(next)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum DecayKnob {
-    Time,
-    Smoothness,
-    Gain,
-}
 
 /// A linear model and its held-out error.
 #[derive(Debug, Clone)]
@@ -89,13 +28,19 @@ pub(super) struct Linear {
     pub ridge: f64,
     /// The mean squared error of the scaled outputs.
     pub error: f64,
+    /// Whether the response, if there is one, dies away within the longest window that the record allows.
+    pub fades: bool,
 }
 
 impl Linear {
     /// The model, and the window that the rest of the search should use.
     pub fn search<'a>(settings: &Volterra, signals: &'a Signals<'a>, watch: Watch<'_>) -> Result<(Self, Window<'a>)> {
+        if signals.inputs.iter().all(|input| input.is_constant()) {
+            return Err(Error::ConstantInputs);
+        }
         let (given, fixed_memory) = (signals.delays(settings)?, settings.fixed_memory());
         let base = given.clone().unwrap_or(vec![0; signals.inputs.len()]);
+        signals.check_reach(fixed_memory.unwrap_or(1).saturating_add(base.iter().copied().max().unwrap_or(0)))?;
         let lags = fixed_memory.unwrap_or(0).saturating_mul(signals.inputs.len()) as f64;
         settings.check_memory(12.0 * 8.0 * lags * lags, "memory")?;
         // First over as long a window as the record allows, to see where the response starts and ends.
@@ -109,16 +54,20 @@ impl Linear {
         // Then with the rows won back in which the unknown past no longer shows.
         let delay = best.prior.delays.iter().copied().max().unwrap_or(0);
         let ample = (delay + 2 * best.prior.reach(&wide).memory).max(SHORTEST_WINDOW).min(wide.length());
-        let unknown = warm_up_variances(&wide, &Response::new(&best, &wide, None)?);
-        let showing = unknown.iter().rposition(|&variance| variance > super::trial::env("SHOW", 0.1) * best.error).map_or(0, |row| row + 1);
+        let showing = rows_showing_the_past(&warm_up_variances(&wide, &Response::new(&best, &wide, None)?), best.error);
+        let fades = best.prior.memory.is_some()
+            || best.error > 0.9
+            || best.prior.longest_time() < wide.length().max(SHORTEST_WINDOW) as f64 / 3.0;
         let skip = showing.max(base.iter().max().unwrap_or(&0) + Window::longest(signals, 0.1) - 1);
         let window = Window::new(signals, fixed_memory.map_or(ample, |memory| delay + memory), &base, skip)?;
         let mut trials = Trials { window: &window, watch };
         let start = trials.score(LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior }, best.ridge)?;
         let inputs = signals.inputs.len();
-        let each = (0..inputs).filter(|_| inputs > 1).flat_map(|input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| Some((knob, Some(input)))));
+        let each = (0..inputs)
+            .filter(|_| inputs > 1)
+            .flat_map(|input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| Some((knob, Some(input)))));
         let best = climb(&mut trials, start, &SHARED_KNOBS.into_iter().chain(each).collect::<Vec<_>>(), GAIN)?;
-        Ok((best, window))
+        Ok((Self { fades, ..best }, window))
     }
 
     /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all rows.
@@ -143,7 +92,8 @@ impl Linear {
             gram.col_as_slice_mut(j)[j..].iter_mut().zip(&sizes[j..]).for_each(|(entry, other)| *entry *= size * other);
         }
         let outputs = window.signals.outputs.len();
-        let mut response = Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * moment(at[i], window.constant() + 1 + output));
+        let mut response =
+            Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * moment(at[i], window.constant() + 1 + output));
         linalg::cholesky(gram, linalg::threads())?.solve(response.as_mut(), Par::Seq);
         Ok(Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * response[(i, output)]))
     }
@@ -161,7 +111,7 @@ struct Trials<'a> {
 impl Trials<'_> {
     fn score(&self, prior: LagPrior, ridge: f64) -> Result<Linear> {
         self.watch.report("fitting the linear model", 0.0)?;
-        let (window, mut linear) = (self.window, Linear { prior, ridge, error: 0.0 });
+        let (window, mut linear) = (self.window, Linear { prior, ridge, error: 0.0, fades: true });
         let reach = linear.prior.reach(window);
         let decays = linear.prior.normalised(window, &reach)?;
         let at: Vec<_> = window.positions(&reach).into_iter().chain([window.constant()]).collect();
@@ -174,7 +124,8 @@ impl Trials<'_> {
             });
             Ok((squares.sum::<f64>() / response.ncols() as f64, moments[(window.constant(), window.constant())]))
         });
-        let (squares, rows) = folds.collect::<Result<Vec<_>>>()?.into_iter().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let (squares, rows) =
+            folds.collect::<Result<Vec<_>>>()?.into_iter().fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
         // Moments cancel to about this, so smaller errors cannot be told apart.
         linear.error = (squares / rows).max(1e-12);
         Ok(linear)
@@ -182,14 +133,15 @@ impl Trials<'_> {
 
     /// The best of a ladder of decay times, refined.
     fn first(&mut self, settings: &Volterra) -> Result<Linear> {
-        let times = std::iter::successors(Some(0.5), |time| Some(time * 3.0));
-        let mut best: Option<Linear> = None;
-        for time in times.take_while(|time| *time < 1.0 || time * DECAY_TIMES / 3.0 < 2.0 * self.window.length() as f64) {
-            let ridge = best.as_ref().map_or(10.0, |best| 10.0 * best.error.min(1.0));
-            let next = self.score(LagPrior::neutral(settings, self.window.signals, time), ridge)?;
-            best = best.filter(|best| (1.0 - GAIN) * best.error <= next.error).or(Some(next));
+        let neutral = |time| LagPrior::neutral(settings, self.window.signals, time);
+        let (mut best, times) =
+            (self.score(neutral(0.5), 10.0)?, std::iter::successors(Some(1.5), |time| Some(time * 3.0)));
+        for time in times.take_while(|time| time * DECAY_TIMES < 6.0 * self.window.length() as f64) {
+            let next = self.score(neutral(time), 10.0 * best.error.min(1.0))?;
+            if next.error < (1.0 - GAIN) * best.error {
+                best = next;
+            }
         }
-        let best = best.ok_or(crate::Error::Cancelled)?;
         climb(self, best, &SHARED_KNOBS, GAIN)
     }
 
@@ -220,7 +172,9 @@ impl Landscape for Trials<'_> {
 
     fn step(&mut self, from: &Linear, knob: Knob, up: bool) -> Result<Option<Linear>> {
         let next = match knob {
-            None => scaled(from.ridge, 4.0, up, 1e-10..=1e3 * self.window.count()).map(|ridge| (from.prior.clone(), ridge)),
+            None => {
+                scaled(from.ridge, 4.0, up, 1e-10..=1e3 * self.window.count()).map(|ridge| (from.prior.clone(), ridge))
+            }
             Some((knob, input)) => {
                 let inputs = input.map_or(0..from.prior.decays.len(), |input| input..input + 1);
                 from.prior.stepped(knob, inputs, up, self.window).map(|prior| (prior, from.ridge))

@@ -4,10 +4,12 @@
 mod anchors;
 mod average;
 mod bands;
+mod candidate;
 mod climb;
 mod explore;
 mod features;
 mod finish;
+mod lag_prior;
 mod linear;
 mod trial;
 mod window;
@@ -17,16 +19,10 @@ use voltrain_lift::Lifting;
 use self::features::{Features, MOST_FEATURES, Recipe, Response};
 use self::linear::Linear;
 use self::trial::Bench;
-use super::{Fitted, Signals, Watch};
-use crate::{Error, Method, Result, Summary, Volterra};
-
-/// Over-relaxation of regularised sweeps.
-pub(super) const RELAXATION: f64 = 1.5;
+use super::{Fitted, Signals, Watch, diagnose};
+use crate::{Method, Result, Summary, Volterra};
 
 pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Fitted> {
-    if signals.inputs.iter().all(|input| input.is_constant()) {
-        return Err(Error::ConstantInputs);
-    }
     let summary = Summary {
         method: Method::Auto,
         prior: Some(settings.prior.unwrap_or_default()),
@@ -35,35 +31,30 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
         sweeps: None,
         updated_rows: 0,
         outputs: Vec::new(),
-        warnings: Vec::new(),
+        warnings: diagnose::inputs(signals)?,
     };
     let mut fitted = Fitted { members: Vec::new(), linear: Vec::new(), noise: Vec::new(), summary };
     for output in 0..signals.outputs.len() {
         let share = (signals.outputs.len() as f64).recip();
-        let (watch, signals) = (watch.part(output as f64 * share, (output + 1) as f64 * share), signals.only_output(output));
-        let t = std::time::Instant::now();
+        let (watch, signals) =
+            (watch.part(output as f64 * share, (output + 1) as f64 * share), signals.only_output(output));
         let (linear, window) = Linear::search(settings, &signals, watch.part(0.0, 0.0))?;
-        if trial::env("LOG", 0.0) > 0.0 { eprintln!("linear {:?} window {} rmse {} {:?}", linear, window.length(), linear.error.sqrt(), t.elapsed()); }
         let bench = Bench::new(settings, &window, &linear)?;
         let trials = explore::explore(&bench, watch.part(0.05, 0.85))?;
-        if trial::env("LOG", 0.0) > 0.0 { eprintln!("explored {:?} cost {:.2e}", t.elapsed(), trials.iter().map(|t| t.cost).sum::<f64>()); }
-        finish::finish(&bench, &trials, output, watch.part(0.85, 1.0), &mut fitted)?;
+        finish::finish(&bench, &trials, watch.part(0.85, 1.0), &mut fitted)?;
     }
     Ok(fitted)
 }
 
 /// The features of the decaying prior that suits the linear model, for a method of fixed structure.
 pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Lifting> {
-    if signals.inputs.iter().all(|input| input.is_constant()) {
-        return Err(Error::ConstantInputs);
-    }
     let (linear, window) = Linear::search(settings, signals, watch)?;
     // Whatever the linear model says, the prior reaches over all the memory that was asked for.
     let mut prior = linear.prior.clone();
     for decay in &mut prior.decays {
         (decay.time, decay.gain) = (decay.time.max(window.length() as f64 / 8.0), decay.gain.max(0.3));
     }
-    let recipe = Recipe { prior, focus: 0.0, spread: 0.1 };
+    let recipe = Recipe { prior, focus: 0.0, spread: Recipe::UNSPREAD };
     let features = Features::new(settings, &window, &recipe, &Response::new(&linear, &window, None)?, MOST_FEATURES)?;
     features.lifting(&window, if settings.basis.is_some() { usize::MAX } else { features.count_for(1e-6) }, 0.5)
 }

@@ -1,4 +1,4 @@
-//! One candidate structure, fitted in every fold and scored on the rows held out.
+//! One candidate, fitted in every fold and scored on the rows held out.
 
 use std::sync::Arc;
 
@@ -7,32 +7,21 @@ use voltrain_lift::{Lifted, Lifting, Span, simulate};
 use voltrain_mvals::{Data, MatrixFree, Shape, Sweeps, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
-use super::RELAXATION;
 use super::anchors::Anchored;
 use super::bands::{effective_count, mean};
+use super::candidate::Candidate;
 use super::features::{Features, MOST_FEATURES, Recipe, Response};
 use super::linear::Linear;
 use super::window::Window;
-use crate::fit::Watch;
 use crate::fit::folds::thinned;
+use crate::fit::{RELAXATION, Watch};
 use crate::{Effort, Error, Result, Volterra};
 
-pub(super) fn env(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
-/// Everything that defines a member but its weights.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Candidate {
-    pub recipe: Recipe,
-    pub features: usize,
-    /// The size of the features beside the constant: the smaller, the less the prior expects of high orders.
-    pub scale: f64,
-    pub order: usize,
-    pub rank: usize,
-    /// The noise variance over the prior variance of the linear part.
-    pub ridge: f64,
-}
+/// Conjugate-gradient steps per core. The features are uncorrelated, so the first few gain nearly all there is.
+const STEPS: usize = 3;
+/// The multiply-adds per sample, about two microseconds in exported C, at which a model's size starts to count
+/// against it.
+const CHEAP_SIZE: f64 = 1e4;
 
 /// A candidate with its fits.
 #[derive(Clone)]
@@ -52,12 +41,11 @@ pub(super) struct Trial {
     pub cost: f64,
 }
 
-/// How long to fit, and on how much.
+/// The most rows and sweeps of a fit.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Depth {
     pub rows: usize,
     pub sweeps: usize,
-    pub tolerance: f64,
 }
 
 /// What all trials for one output share.
@@ -75,39 +63,52 @@ impl<'a> Bench<'a> {
         let responses = (0..window.folds.len()).into_par_iter().map(|fold| Response::new(linear, window, Some(fold)));
         let (records, scaling) = (&window.signals.records, window.signals.outputs[0].scaling());
         let spans = window.folds.iter().flat_map(|fold| &fold.held_out);
-        let measured = spans.flat_map(|span| span.rows.clone().map(|row| scaling.apply(records[span.record].outputs()[(row, 0)])));
-        Ok(Self { settings, window, linear, responses: responses.collect::<Result<_>>()?, measured: measured.collect() })
+        let measured =
+            spans.flat_map(|span| span.rows.clone().map(|row| scaling.apply(records[span.record].outputs()[(row, 0)])));
+        Ok(Self {
+            settings,
+            window,
+            linear,
+            responses: responses.collect::<Result<_>>()?,
+            measured: measured.collect(),
+        })
     }
 
     /// The features of a recipe in each fold. They hold a linear response, so each fold needs its own for its
     /// held-out rows to be unseen.
     pub fn features(&self, recipe: &Recipe) -> Result<Vec<Arc<Features>>> {
-        let features = |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, self.most_features())?));
+        let features =
+            |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, self.most_features())?));
         self.responses.par_iter().map(features).collect()
     }
 
     /// The flops of [`Bench::features`]: a few products of the lags' moments, and an eigendecomposition.
     pub fn features_cost(&self, recipe: &Recipe) -> f64 {
-        let (lags, most) = ((recipe.prior.reach(self.window).memory * self.window.lags.inputs()) as f64, self.most_features() as f64);
+        let (lags, most) = (self.lags(recipe) as f64, self.most_features() as f64);
         self.window.folds.len() as f64 * most * (60.0 * lags * lags + 1000.0 * most * most)
     }
 
-    /// Enough rows to learn how each feature acts.
+    fn lags(&self, recipe: &Recipe) -> usize {
+        recipe.prior.reach(self.window).memory * self.window.lags.inputs()
+    }
+
+    /// No more than there are rows to learn their products from.
     pub fn most_features(&self) -> usize {
         (self.window.count().sqrt() as usize).min(MOST_FEATURES)
     }
 
-    pub fn shape(&self, candidate: &Candidate, width: usize) -> Result<Shape> {
+    fn shape(&self, candidate: &Candidate, width: usize) -> Result<Shape> {
         let given = self.settings.ranks.as_ref().filter(|ranks| ranks.len() > 1 && candidate.order > 1);
         Ok(Shape::new(1, width, candidate.order, given.unwrap_or(&vec![candidate.rank]))?)
     }
 
+    /// With the precision given, a candidate's `ridge` stands for the noise variance.
     pub fn solver(&self, candidate: &Candidate) -> MatrixFree {
         let ridge = match self.settings.precision {
             Some(precision) => precision * self.given_noise().unwrap_or(candidate.ridge),
-            None => candidate.ridge * candidate.order as f64 * candidate.scale.powi(2),
+            None => candidate.ridge * linear_variance(candidate),
         };
-        MatrixFree { ridge, steps: env("STEPS", 3.0) as usize }
+        MatrixFree { ridge, steps: STEPS }
     }
 
     /// In scaled units.
@@ -117,39 +118,103 @@ impl<'a> Bench<'a> {
 
     /// The flops of one sweep in every fold.
     pub fn sweep_cost(&self, candidate: &Candidate, rows: usize) -> Result<f64> {
-        let rows = rows.min(Span::count(&self.window.folds[0].fitted));
-        Ok(self.window.folds.len() as f64 * self.shape(candidate, 1 + candidate.features)?.sweep_cost(rows, &self.solver(candidate)))
+        let (rows, shape) =
+            (rows.min(Span::count(&self.window.folds[0].fitted)), self.shape(candidate, 1 + candidate.features)?);
+        Ok(self.window.folds.len() as f64 * shape.sweep_cost(rows, &self.solver(candidate)))
     }
 
     /// Fits `candidate` in each fold, over `features`, starting from `parent` or from scratch.
-    pub fn run(&self, candidate: Candidate, features: Vec<Arc<Features>>, parent: Option<&Trial>, (depth, seed): (Depth, u64), watch: Watch<'_>) -> Result<Trial> {
+    pub fn run(
+        &self,
+        candidate: Candidate,
+        features: Vec<Arc<Features>>,
+        parent: Option<&Trial>,
+        (depth, seed): (Depth, u64),
+        watch: Watch<'_>,
+    ) -> Result<Trial> {
+        let bytes = self
+            .shape(&candidate, 1 + candidate.features)?
+            .bytes(Span::count(&self.window.rows), &self.solver(&candidate));
+        self.settings.check_memory(bytes * features.len() as f64, "rank or the order")?;
         let folds = features.into_par_iter().zip(&self.window.folds).enumerate().map(|(index, (features, fold))| {
             let parent = parent.map(|parent| (&parent.candidate, &parent.fits[index]));
             let lifting = features.lifting(self.window, candidate.features, candidate.scale)?;
             let start = self.start(&candidate, &features, parent, seed)?;
-            let (train, sweeps) = self.fit(&candidate, &lifting, start, &thinned(&fold.fitted, depth.rows), depth, watch)?;
+            let (train, sweeps) = self.fit(&candidate, &lifting, start, &fold.fitted, depth, watch)?;
             let simulated = simulate(&train, &Lifted::new(&lifting, &self.window.signals.records, &fold.held_out)?)?;
             Ok(((features, train), (simulated, sweeps)))
         });
         let (fits, results): (Vec<_>, Vec<_>) = folds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let simulated: Arc<[f64]> = results.iter().flat_map(|(simulated, _)| simulated.col_as_slice(0)).copied().collect();
-        let sweeps = results.iter().map(|(_, sweeps)| sweeps).sum::<f64>() / results.len() as f64;
-        let (loss, cost) = (self.loss(&simulated), sweeps * self.sweep_cost(&candidate, depth.rows)?);
-        if env("LOG", 0.0) > 0.0 {
-            let (c, d) = (&candidate, candidate.recipe.prior.decays[0]);
-            eprintln!("  loss {loss:.5} rmse {:.5} D{} R{} F{} M{} s{:.2} r{:.2e} tau{:.1} l{:.1} delay{:?} focus{:.2} spread{:.1} warm{} sweeps {sweeps:.1} cost {cost:.1e}", self.error(&simulated).sqrt(), c.order, c.rank, c.features, c.recipe.prior.reach(self.window).memory, c.scale, c.ridge, d.time, d.smoothness, c.recipe.prior.delays, c.recipe.focus, c.recipe.spread, parent.is_some());
-        }
-        let lags = candidate.recipe.prior.reach(self.window).memory * self.window.lags.inputs();
-        let size = lags * candidate.features + fits[0].1.parameters();
+        let simulated: Arc<[f64]> =
+            results.iter().flat_map(|(simulated, _)| simulated.col_as_slice(0)).copied().collect();
+        let cost = mean(results.iter().map(|(_, sweeps)| *sweeps)) * self.sweep_cost(&candidate, depth.rows)?;
+        let (loss, size) =
+            (self.loss(&simulated), self.lags(&candidate.recipe) * candidate.features + fits[0].1.parameters());
         Ok(Trial { candidate, fits, simulated, loss, size, merit: loss * self.dearness(size), cost })
     }
 
-    /// What trials are compared by. A held-out block often goes beyond the inputs of the other blocks, and squared
-    /// errors would let those few rows decide everything, so this is the mean absolute error.
+    /// A train for `candidate` that computes as nearly as it can what `parent` does.
+    pub fn start(
+        &self,
+        candidate: &Candidate,
+        features: &Features,
+        parent: Option<(&Candidate, &(Arc<Features>, TensorTrain))>,
+        seed: u64,
+    ) -> Result<TensorTrain> {
+        let shape = self.shape(candidate, 1 + candidate.features.min(features.count()))?;
+        let Some((old, (old_features, train))) = parent else { return Ok(shape.constant_start(seed)?) };
+        let mut train =
+            features.adopt(self.window, (candidate.features, candidate.scale), train, (old_features, old.scale))?;
+        // Fewer features may allow lower ranks; a round trip of the centre finds them.
+        [train.order() - 1, 0].into_iter().try_for_each(|centre| train.orthogonalise(centre))?;
+        Ok(raise_ranks(&raise_order(&train, candidate.order)?, shape.ranks(), seed)?)
+    }
+
+    /// The train fitted to `rows`, and the sweeps that took.
+    pub fn fit(
+        &self,
+        candidate: &Candidate,
+        lifting: &Lifting,
+        start: TensorTrain,
+        rows: &[Span],
+        depth: Depth,
+        watch: Watch<'_>,
+    ) -> Result<(TensorTrain, f64)> {
+        let (records, scaling) = (&self.window.signals.records, self.window.signals.outputs[0].scaling());
+        let (lifted, solver) =
+            (Lifted::new(lifting, records, &thinned(rows, depth.rows))?.for_many_passes(), self.solver(candidate));
+        let targets = lifted.targets(records, |_, y| scaling.apply(y))?;
+        let (lifted, targets) =
+            Anchored::new(lifted, &targets, solver.ridge / linear_variance(candidate), candidate.order);
+        let defaults = Sweeps { relaxation: RELAXATION, ..Sweeps::default() };
+        let (most, tolerance) =
+            (self.settings.sweeps.unwrap_or(depth.sweeps), self.settings.tolerance.unwrap_or(defaults.tolerance));
+        let (sweeps, data) = (Sweeps { most, tolerance, ..defaults }, Data::new(&lifted, &targets)?);
+        match watch.sweep("searching for a structure", &sweeps, start.clone(), &data, &solver) {
+            Ok(fit) => Ok((fit.train, fit.history.len() as f64 / 2.0)),
+            // Outliers in the input can put a high order beyond floating point. It then competes as it started.
+            Err(Error::Fit(_)) if candidate.order > 1 => Ok((start, 1.0)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// What trials are compared by: the geometric mean of the absolute and the root-mean-square error. A held-out
+    /// block often goes beyond the inputs of the others; squares alone would let those few rows decide everything,
+    /// and absolute values alone would overlook a model that runs away in them.
     pub fn loss(&self, simulated: &[f64]) -> f64 {
-        let p = env("P", 0.5);
-        let loss = mean(self.residuals(simulated).into_iter().map(f64::abs)).powf(1.0 - p) * self.error(simulated).powf(0.5 * p);
+        let loss = (mean(self.residuals(simulated).into_iter().map(f64::abs)) * self.error(simulated).sqrt()).sqrt();
         if loss.is_nan() { f64::INFINITY } else { loss.max(1e-9) }
+    }
+
+    /// The share by which the loss of a trial would differ on other data.
+    pub fn doubt(&self, trial: &Trial) -> f64 {
+        effective_count(&self.residuals(&trial.simulated)).sqrt().recip()
+    }
+
+    /// How much lower its loss must be for a model of this size to be preferred to a tiny one. Well past
+    /// [`CHEAP_SIZE`], twice the size must gain 12%.
+    pub fn dearness(&self, size: usize) -> f64 {
+        (1.0 + (size as f64 / (CHEAP_SIZE * self.effort())).powi(2)).powf(0.08)
     }
 
     /// The work allowed, relative to the default.
@@ -161,16 +226,6 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// How much lower its loss must be for a model of this size to be preferred to a tiny one.
-    pub fn dearness(&self, size: usize) -> f64 {
-        (1.0 + (size as f64 / (env("CHEAP", 1e4) * self.effort())).powi(2)).powf(env("DEAR", 0.08))
-    }
-
-    /// The share by which the loss of a trial would differ on other data.
-    pub fn doubt(&self, trial: &Trial) -> f64 {
-        effective_count(&self.residuals(&trial.simulated)).sqrt().recip()
-    }
-
     /// The mean squared error of a simulation of the held-out rows.
     pub fn error(&self, simulated: &[f64]) -> f64 {
         mean(self.residuals(simulated).into_iter().map(|residual| residual * residual)).max(1e-24)
@@ -179,30 +234,9 @@ impl<'a> Bench<'a> {
     pub fn residuals(&self, simulated: &[f64]) -> Vec<f64> {
         self.measured.iter().zip(simulated).map(|(measured, simulated)| measured - simulated).collect()
     }
+}
 
-    /// A train for `candidate` that computes as nearly as it can what `parent` does.
-    pub fn start(&self, candidate: &Candidate, features: &Features, parent: Option<(&Candidate, &(Arc<Features>, TensorTrain))>, seed: u64) -> Result<TensorTrain> {
-        let shape = self.shape(candidate, 1 + candidate.features.min(features.count()))?;
-        let Some((old, (old_features, train))) = parent else { return Ok(shape.constant_start(seed)?) };
-        let mut train = features.adopt(self.window, (candidate.features, candidate.scale), train, (old_features, old.scale))?;
-        // Fewer features may allow lower ranks; a round trip of the centre finds them.
-        [train.order() - 1, 0].into_iter().try_for_each(|centre| train.orthogonalise(centre))?;
-        Ok(raise_ranks(&raise_order(&train, candidate.order)?, shape.ranks(), seed)?)
-    }
-
-    /// The train fitted to `rows`, and the sweeps that took.
-    pub fn fit(&self, candidate: &Candidate, lifting: &Lifting, start: TensorTrain, rows: &[Span], depth: Depth, watch: Watch<'_>) -> Result<(TensorTrain, f64)> {
-        let (records, scaling) = (&self.window.signals.records, self.window.signals.outputs[0].scaling());
-        let lifted = Lifted::new(lifting, records, rows)?.for_many_passes();
-        let targets = lifted.targets(records, |_, y| scaling.apply(y))?;
-        let (lifted, targets) = Anchored::new(lifted, &targets, candidate.ridge, candidate.order);
-        let (most, tolerance) = (self.settings.sweeps.unwrap_or(depth.sweeps), self.settings.tolerance.unwrap_or(depth.tolerance));
-        let sweeps = Sweeps { most, tolerance, relaxation: env("RELAX", RELAXATION), ..Sweeps::default() };
-        match watch.sweep("searching for a structure", &sweeps, start.clone(), &Data::new(&lifted, &targets)?, &self.solver(candidate)) {
-            Ok(fit) => Ok((fit.train, fit.history.len() as f64 / 2.0)),
-            // Outliers in the input can put a high order beyond floating point. It then competes as it started.
-            Err(Error::Fit(_)) if candidate.order > 1 => Ok((start, 1.0)),
-            Err(error) => Err(error),
-        }
-    }
+/// The variance of the linear part of the output when every weight has variance 1.
+fn linear_variance(candidate: &Candidate) -> f64 {
+    candidate.order as f64 * candidate.scale.powi(2)
 }

@@ -42,12 +42,18 @@ impl<'a> Window<'a> {
         let skip = skip.min(lags.warm_up());
         let rows = thinned(&measured_spans(&signals.records, skip), SEARCH_ROWS);
         if Span::count(&rows) < FEWEST_ROWS {
-            let remedy = if lags.warm_up() > 0 { "lower the memory or the delay, or measure for longer" } else { "measure for longer" };
+            let remedy = if lags.warm_up() > 0 {
+                "lower the memory or the delay, or measure for longer"
+            } else {
+                "measure for longer"
+            };
             return Err(Error::TooFewRows { found: Span::count(&rows), needed: FEWEST_ROWS, remedy });
         }
         let (folds, scalings) = (enough_folds(&rows), signals.output_scalings());
         let parts: Vec<_> = folds.iter().map(|fold| &fold.held_out).chain([&rows]).collect();
-        let moments = parts.par_iter().map(|rows| lag_moments(&lags, &signals.records, rows, |output, y| scalings[output].apply(y)));
+        let moments = parts
+            .par_iter()
+            .map(|rows| lag_moments(&lags, &signals.records, rows, |output, y| scalings[output].apply(y)));
         let mut held_out_moments = moments.collect::<voltrain_lift::Result<Vec<_>>>()?;
         let moments = held_out_moments.pop().unwrap_or_else(Mat::new);
         Ok(Self { signals, lags, skip, rows, folds, moments, held_out_moments })
@@ -55,7 +61,8 @@ impl<'a> Window<'a> {
 
     /// The longest window that costs at most the share `lost` of the rows, and leaves two rows per coefficient.
     pub fn longest(signals: &Signals<'_>, lost: f64) -> usize {
-        let losing = |length: usize| signals.records.iter().map(|record| record.samples().min(length - 1)).sum::<usize>();
+        let losing =
+            |length: usize| signals.records.iter().map(|record| record.samples().min(length - 1)).sum::<usize>();
         let most = MOST_LAGS.min(signals.outputs[0].count / 2) / signals.inputs.len();
         (2..=most).take_while(|&length| losing(length) as f64 <= lost * signals.samples() as f64).last().unwrap_or(1)
     }

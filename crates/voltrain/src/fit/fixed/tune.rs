@@ -1,0 +1,93 @@
+//! The precision and the noise variance of `map` and `bamvals`, where they are not given.
+
+use rayon::prelude::*;
+use voltrain_lift::{Lifted, Span, simulate};
+use voltrain_mvals::{Data, MinimumNorm, Ridge, Sweeps, solve_core};
+use voltrain_tt::TensorTrain;
+
+use super::plan::Plan;
+use crate::fit::Watch;
+use crate::fit::folds::{FOLDS, enough_folds, mean_squares, thinned};
+use crate::{Error, Method, Result};
+
+/// Rows that are enough to choose a ridge weight on.
+const TUNING_ROWS: usize = 20_000;
+
+impl Plan<'_> {
+    /// Chooses whichever of the precision and the noise variance is missing, on held-out blocks. Also gives the
+    /// held-out mean squared error of each output.
+    pub fn tune(
+        &self,
+        start: &TensorTrain,
+        precision: Option<f64>,
+        noise: Option<f64>,
+        watch: Watch<'_>,
+    ) -> Result<((f64, f64), Vec<f64>)> {
+        let (records, rows) = (&self.signals.records, thinned(&self.rows, TUNING_ROWS));
+        if Span::count(&rows) < 2 * FOLDS {
+            return Err(Error::TooFewRows {
+                found: Span::count(&rows),
+                needed: 2 * FOLDS,
+                remedy: "give the precision and the noise variance",
+            });
+        }
+        let lift = |rows: &[Span]| -> Result<_> {
+            let lifted = Lifted::new(&self.lifting, records, rows)?.for_many_passes();
+            let targets = lifted.targets(records, |output, y| self.scalings[output].apply(y))?;
+            Ok((lifted, targets))
+        };
+        let folds = enough_folds(&rows)
+            .iter()
+            .map(|fold| Ok((lift(&fold.fitted)?, lift(&fold.held_out)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let data =
+            folds.iter().map(|((lifted, targets), _)| Ok(Data::new(lifted, targets)?)).collect::<Result<Vec<_>>>()?;
+        let (stage, core, rough) = (
+            "choosing the prior",
+            self.core()?,
+            Sweeps { tolerance: 0.01, most: self.sweeps.most.min(10), ..self.sweeps },
+        );
+        let mut trains = match self.method {
+            Method::Map => vec![start.clone(); data.len()],
+            _ => data
+                .par_iter()
+                .map(|data| Ok(watch.part(0.0, 0.0).sweep(stage, &rough, start.clone(), data, &MinimumNorm)?.train))
+                .collect::<Result<_>>()?,
+        };
+        // The path starts where the prior outweighs the strongest direction in the data, and falls until it stops helping.
+        const STEP: f64 = 0.2;
+        const MOST_STEPS: usize = 60;
+        let top = Span::count(&rows) as f64 * data[0].axes()?.values[0].powi(self.shape.order() as i32);
+        let mut path: Vec<(f64, f64, Vec<f64>)> = Vec::new();
+        for ridge in std::iter::successors(Some(top), |ridge| Some(ridge * STEP)).take(MOST_STEPS) {
+            let watch = watch.part(path.len() as f64 / 16.0, path.len() as f64 / 16.0);
+            let errors = trains.par_iter_mut().zip(&data).zip(&folds).map(|((train, data), (_, (lifted, targets)))| {
+                if self.method == Method::Map {
+                    // From the start each time: under a strong prior, ranks collapse and would not come back.
+                    *train = watch.sweep(stage, &rough, start.clone(), data, &Ridge::new(ridge))?.train;
+                } else {
+                    watch.report(stage, 0.0)?;
+                    solve_core(train, core, data, &Ridge { ridge, steps: 50 })?;
+                }
+                Ok(mean_squares(&simulate(train, lifted)?, targets))
+            });
+            let errors = errors.collect::<Result<Vec<_>>>()?;
+            let errors: Vec<f64> = (0..self.scalings.len())
+                .map(|k| errors.iter().map(|fold| fold[k]).sum::<f64>() / folds.len() as f64)
+                .collect();
+            let error = (errors.iter().sum::<f64>() / errors.len() as f64).max(f64::MIN_POSITIVE.sqrt());
+            // With the precision given, the noise variance is the one that the fit it leads to bears out.
+            let score = precision.map_or(error, |precision| (ridge / (precision * error)).ln().abs());
+            path.push((score, ridge, errors));
+            if path.len() > 3
+                && path.iter().rev().take(3).all(|step| step.0 > 0.999 * path[path.len() - 4].0)
+                && ridge < 1e-6 * top
+            {
+                break;
+            }
+        }
+        let (_, ridge, errors) = path.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let noise = noise.unwrap_or((errors.iter().sum::<f64>() / errors.len() as f64).max(f64::MIN_POSITIVE.sqrt()));
+        Ok(((precision.unwrap_or(ridge / noise), noise), errors))
+    }
+}
