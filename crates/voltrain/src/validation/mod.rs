@@ -1,1 +1,16 @@
-//! The validation module.
+//! Judging a model on measured data: scores, residual tests, and what they mean in words.
+
+mod correlation;
+mod findings;
+mod range;
+mod scores;
+mod table;
+mod validate;
+
+pub use correlation::{Correlation, InputCorrelation};
+pub use findings::{Finding, FindingKind};
+pub use range::Excursion;
+pub use scores::{Coverage, Scores};
+pub use validate::{OutputValidation, Validation};
+#[cfg(feature = "report")]
+pub(crate) use {scores::Z95, table::score_cells};

@@ -1,0 +1,74 @@
+//! Inputs that leave the range seen in training.
+
+use std::fmt;
+
+use faer::MatRef;
+use serde::Serialize;
+
+use crate::Model;
+use crate::model::Short;
+
+/// How far and how often one input leaves its training range. It displays as a sentence for the user.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Excursion {
+    /// The name of the input.
+    pub input: String,
+    /// The lowest and the highest value in training.
+    pub training_range: (f64, f64),
+    /// The lowest and the highest value now.
+    pub range: (f64, f64),
+    /// The rows outside the training range.
+    pub rows: usize,
+    /// All rows.
+    pub total_rows: usize,
+    /// The greatest distance from the training range, in the input's units.
+    pub excess: f64,
+    /// Whether it is no more than a fresh record of the same kind would show: up to 2% of the width of the training
+    /// range, or up to 20% in at most 2% of the rows.
+    pub slight: bool,
+}
+
+impl Model {
+    /// The columns of `inputs` (samples × inputs) that leave the range seen in training. Empty if none does.
+    pub fn excursions(&self, inputs: MatRef<'_, f64>) -> Vec<Excursion> {
+        self.excursions_of(&[inputs])
+    }
+
+    pub(super) fn excursions_of(&self, records: &[MatRef<'_, f64>]) -> Vec<Excursion> {
+        let excursions = self.inputs.iter().enumerate().filter_map(|(index, input)| {
+            let (mut low, mut high, mut rows, mut total_rows) = (f64::INFINITY, f64::NEG_INFINITY, 0, 0);
+            for &value in records.iter().filter(|u| index < u.ncols()).flat_map(|u| u.col(index).iter()) {
+                (low, high) = (low.min(value), high.max(value));
+                rows += usize::from(value < input.min || value > input.max);
+                total_rows += 1;
+            }
+            let excess = (input.min - low).max(high - input.max);
+            let allowed = if 50 * rows <= total_rows { 0.2 } else { 0.02 };
+            (rows > 0).then(|| Excursion {
+                input: input.name.clone(),
+                training_range: (input.min, input.max),
+                range: (low, high),
+                rows,
+                total_rows,
+                excess,
+                slight: excess <= allowed * (input.max - input.min),
+            })
+        });
+        excursions.collect()
+    }
+}
+
+impl fmt::Display for Excursion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { input, training_range: (min, max), range: (low, high), rows, total_rows, excess, slight } = self;
+        let [min, max, low, high, excess] = [min, max, low, high, excess].map(|&value| Short(value));
+        let verb = if *slight { "goes slightly outside" } else { "leaves" };
+        write!(f, "input {input} {verb} the training range ({min} to {max}) in {rows} of {total_rows} rows")?;
+        if *slight {
+            write!(f, ", by at most {excess}, as a fresh record often does")
+        } else {
+            write!(f, ", by up to {excess}: it spans {low} to {high}; the model extrapolates there, so distrust it")
+        }
+    }
+}
