@@ -1,5 +1,6 @@
 //! Which trials become members, and with what weights. One selected model is a lottery on a short record.
 
+use super::bands::mean;
 use super::trial::{Bench, Trial};
 
 /// The average has this many shares to give out; a trial may hold several.
@@ -8,8 +9,12 @@ const SHARES: usize = 10;
 const TIED: usize = 6;
 /// The other shares go to the best few only, or a poor trial would be picked for cancelling a chance error.
 const SHORTLIST: usize = 20;
-/// A further member makes every use of the model dearer, so it must lower the loss by this share.
+/// However small, a further member must lower the loss by this share.
 const PRICE: f64 = 0.005;
+/// The gain over the linear model is measured in this many stretches of the held-out rows, to see how steady it is.
+const STRETCHES: usize = 10;
+/// The best of dozens of trials beats the linear model by about √this many standard errors by chance.
+const CHANCE: f64 = 3.0;
 
 pub(super) struct Average<'a> {
     /// Each with its weight.
@@ -24,31 +29,61 @@ impl<'a> Average<'a> {
         let mut ranked: Vec<_> = trials.iter().collect();
         ranked.sort_by(|a, b| a.merit.total_cmp(&b.merit));
         ranked.truncate(SHORTLIST);
-        let dearness = |shares: &[usize]| {
-            let held = || (0..ranked.len()).filter(|k| shares.contains(k));
-            bench.dearness(held().map(|k| ranked[k].size).sum()) * (1.0 + PRICE * held().count() as f64)
+        let of = |shares: &[usize]| {
+            let held = |k: usize| shares.iter().filter(|&&holder| holder == k).count() as f64 / shares.len() as f64;
+            Self::new(ranked.iter().enumerate().map(|(k, &trial)| (trial, held(k))))
         };
-        let (mut shares, doubt) = (vec![0], bench.doubt(ranked[0]));
-        for k in 1..ranked.len().min(TIED) {
-            if ranked[k].loss * dearness(&[&shares[..], &[k]].concat())
-                <= ranked[0].loss * dearness(&[0]) * (1.0 + doubt)
-            {
+        let with = |shares: &[usize], k: usize| of(&[shares, &[k]].concat());
+        let (mut shares, bar) = (vec![0], ranked[0].loss * of(&[0]).dearness(bench) * (1.0 + bench.doubt(ranked[0])));
+        for (k, trial) in ranked.iter().enumerate().take(TIED).skip(1) {
+            if trial.loss * with(&shares, k).dearness(bench) <= bar {
                 shares.push(k);
             }
         }
-        let simulate = |shares: &[usize]| -> Vec<f64> {
-            let mean = |row: usize| shares.iter().map(|&k| ranked[k].simulated[row]).sum::<f64>() / shares.len() as f64;
-            (0..bench.measured.len()).map(mean).collect()
-        };
         while shares.len() < SHARES {
-            let cost = |k: usize| {
-                let more = [&shares[..], &[k]].concat();
-                bench.loss(&simulate(&more)) * dearness(&more)
-            };
-            shares.extend((0..ranked.len()).map(|k| (k, cost(k))).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(k, _)| k));
+            let merits = (0..ranked.len())
+                .map(|k| with(&shares, k))
+                .map(|more| bench.loss(&more.simulated) * more.dearness(bench));
+            shares.extend(merits.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map(|(k, _)| k));
         }
-        shares.sort_unstable();
-        let members = shares.chunk_by(usize::eq).map(|held| (ranked[held[0]], held.len() as f64 / SHARES as f64));
-        Self { members: members.collect(), simulated: simulate(&shares) }
+        of(&shares)
+    }
+
+    /// Moves weight to the `linear` trial as far as the gain over it could be chance: a share of [`CHANCE`] / t²,
+    /// for a gain of t standard errors.
+    pub fn hedged(self, bench: &Bench<'_>, linear: &'a Trial) -> Self {
+        let (ours, theirs) = (bench.residuals(&self.simulated), bench.residuals(&linear.simulated));
+        let gains: Vec<_> = theirs.iter().zip(&ours).map(|(theirs, ours)| theirs.abs() - ours.abs()).collect();
+        let gains: Vec<_> =
+            gains.chunks(gains.len().div_ceil(STRETCHES)).map(|gains| mean(gains.iter().copied())).collect();
+        let gain = mean(gains.iter().copied());
+        let variance = mean(gains.iter().map(|one| (one - gain).powi(2))) / (gains.len() - 1) as f64;
+        let share = if gain > 0.0 { (CHANCE * variance / (gain * gain)).min(1.0) } else { 1.0 };
+        // A gain that is uneven but large, as where only part of a record is loud, is no chance either.
+        let share = share * (bench.loss(&self.simulated) / linear.loss).powi(2).min(1.0);
+        let share = (share * SHARES as f64).floor() / SHARES as f64;
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.members.into_iter().partition(|&(trial, _)| std::ptr::eq(trial, linear));
+        let own = own.first().map_or(0.0, |&(_, weight)| weight);
+        Self::new(
+            others
+                .into_iter()
+                .map(|(trial, weight)| (trial, weight * (1.0 - share)))
+                .chain([(linear, own + share * (1.0 - own))]),
+        )
+    }
+
+    fn new(members: impl Iterator<Item = (&'a Trial, f64)>) -> Self {
+        let members: Vec<_> = members.filter(|&(_, weight)| weight > 0.0).collect();
+        let mut simulated = vec![0.0; members[0].0.simulated.len()];
+        for (trial, weight) in &members {
+            simulated.iter_mut().zip(trial.simulated.iter()).for_each(|(sum, value)| *sum += weight * value);
+        }
+        Self { members, simulated }
+    }
+
+    fn dearness(&self, bench: &Bench<'_>) -> f64 {
+        bench.dearness(self.members.iter().map(|(trial, _)| trial.size).sum())
+            * (1.0 + PRICE * self.members.len() as f64)
     }
 }

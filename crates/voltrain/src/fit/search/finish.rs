@@ -47,8 +47,11 @@ struct Draft {
 /// Adds the members, noise, summary and warnings of one output to `fitted`.
 pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], watch: Watch<'_>, fitted: &mut Fitted) -> Result<()> {
     let (window, settings, signal) = (bench.window, bench.settings, &bench.window.signals.outputs[0]);
-    let eligible = if settings.fixed_order().is_some_and(|order| order > 1) { &trials[1..] } else { trials };
-    let (average, response) = (Average::choose(bench, eligible), Response::new(bench.linear, window, None)?);
+    let average = match settings.fixed_order() {
+        Some(2..) => Average::choose(bench, &trials[1..]),
+        _ => Average::choose(bench, trials).hedged(bench, &trials[0]),
+    };
+    let response = Response::new(bench.linear, window, None)?;
     let (error, residuals) = (bench.error(&average.simulated), bench.residuals(&average.simulated));
     // The better the model, the further into a record the unknown past shows.
     let unknown_past = warm_up_variances(window, &response);
