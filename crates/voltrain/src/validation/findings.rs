@@ -129,9 +129,8 @@ fn errors(result: &OutputValidation, held_out: Option<f64>) -> Vec<Finding> {
 fn input_correlation(model: &Model, output: usize, test: &InputCorrelation) -> Finding {
     let (name, lag, peak) = (&test.input, test.correlation.peak_lag, test.correlation.peak);
     let input = model.inputs.iter().position(|input| input.name == *name).unwrap_or(0);
-    let liftings = || model.members.iter().filter(|m| m.outputs().contains(&output)).map(|member| &member.lifting);
-    let first = liftings().map(|lifting| lifting.delays()[input]).min().unwrap_or(0) as isize;
-    let last = liftings().map(|lifting| lifting.delays()[input] + lifting.memory() - 1).max().unwrap_or(0) as isize;
+    let lags = model.lags(output, input);
+    let (first, last) = (lags.start as isize, lags.end as isize - 1);
     let meaning = match lag {
         _ if peak.abs() < FAINT => ", too faintly to matter".into(),
         ..0 => ", so the output leads the input; check the alignment of the columns, or look for feedback".into(),

@@ -1,5 +1,7 @@
 //! Simulating records and scoring each output.
 
+use std::ops::Range;
+
 use faer::MatRef;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -7,7 +9,7 @@ use serde::Serialize;
 use super::correlation::Signal;
 use super::scores::{Errors, centred, rms};
 use super::{Correlation, Coverage, Excursion, Finding, InputCorrelation, Scores};
-use crate::{Error, Model, Record, Result, Simulation};
+use crate::{Error, Member, Model, Record, Result, Simulation};
 
 /// An error this far below the output is rounding, whose correlations mean nothing.
 const ROUNDING: f64 = 1e-10;
@@ -102,6 +104,17 @@ impl Model {
             excursions,
         };
         Ok((simulations, validation))
+    }
+
+    pub(crate) fn members_of(&self, output: usize) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(move |member| member.outputs().contains(&output))
+    }
+
+    /// The lags of `input` that any member of `output` reaches.
+    pub(crate) fn lags(&self, output: usize, input: usize) -> Range<usize> {
+        let liftings = || self.members_of(output).map(Member::lifting);
+        let first = liftings().map(|lifting| lifting.delays()[input]).min().unwrap_or(0);
+        first..liftings().map(|lifting| lifting.delays()[input] + lifting.memory()).max().unwrap_or(0)
     }
 
     fn check_scorable(&self, records: &[Record<'_>], skip: usize) -> Result<()> {
