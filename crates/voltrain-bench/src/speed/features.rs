@@ -44,9 +44,11 @@ const FEATURES: &[(&str, Feature)] = &[
         }))
     }),
     ("second kernel with bands", |_, model| {
-        // An entry is one linear functional of the weights, as a row is, and symmetry gives half of them.
-        let entries = model.kernels().table(2)?.entries() as f64 / 2.0;
-        Ok(Job::of_flops(entries * variance_flops(&model), move || Ok(model.kernels().table(2)?)))
+        let bytes = 2 * size_of::<f64>() * model.kernels().table(2)?.entries() * model.outputs().len();
+        Ok(Job::of_bytes(bytes, move || Ok(model.kernels().table(2)?)))
+    }),
+    ("validate", |input, model| {
+        Ok(Job::of_flops(input.rows() * band_flops(&model), move || Ok(model.validate(&input.records()?, None)?)))
     }),
     ("update", |input, model| {
         Ok(Job::of_flops(input.rows() * band_flops(&model), move || {
@@ -154,12 +156,8 @@ fn mean_flops(model: &Model) -> f64 {
     model.members().iter().map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
 }
 
+/// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
 fn band_flops(model: &Model) -> f64 {
-    mean_flops(model) + variance_flops(model)
-}
-
-/// Per row: for each member a triangular solve, or the two rotations of the Kronecker form.
-fn variance_flops(model: &Model) -> f64 {
     let variance = |member: &Member| {
         let (posterior, width) = (member.posterior()?, member.lifting().width());
         let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
@@ -170,5 +168,5 @@ fn variance_flops(model: &Model) -> f64 {
         };
         Some((member.outputs().len() * flops) as f64)
     };
-    model.members().iter().filter_map(variance).sum()
+    mean_flops(model) + model.members().iter().filter_map(variance).sum::<f64>()
 }
