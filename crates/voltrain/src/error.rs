@@ -45,7 +45,9 @@ pub enum Error {
         "the model overflows at these input levels, which are far outside the range seen in training; check their units"
     )]
     ExpansionOverflow,
-    #[error("no measured output is left to score once the first {skip} rows of each record are skipped; give a longer record, or skip fewer rows")]
+    #[error(
+        "no measured output is left to score once the first {skip} rows of each record are skipped; give a longer record, or skip fewer rows"
+    )]
     NothingToScore { skip: usize },
     #[error("the fit was stopped")]
     Cancelled,
