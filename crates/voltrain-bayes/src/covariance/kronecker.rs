@@ -2,12 +2,13 @@
 //!
 //! It takes I² + K² + I·K numbers where the exact factor takes (I·K)² / 2.
 
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use voltrain_mvals::KhatriRao;
 use voltrain_tt::linalg::{self, Eigen};
 
-use super::{Operations, Whitened, as_column};
+use super::{Operations, Terms, Whitened, as_column};
 use crate::Result;
 
 /// Rows absorbed at a time. The cost per row grows with this, and the part of their overlap that is honoured too.
@@ -51,16 +52,18 @@ impl Kronecker {
 impl Operations for Kronecker {
     fn whiten(&self, mut features: Mat<f64>) -> Whitened {
         let (width, span) = self.precisions.shape();
-        for mut row in features.row_iter_mut() {
-            let weights = Mat::from_fn(width, span, |i, k| row[i + width * k]);
-            let rotated = product(
-                product(self.lifted_axes.transpose(), weights.as_ref()).as_ref(),
-                self.environment_axes.as_ref(),
-            );
-            let whitened =
-                entries(&rotated).zip(entries(&self.precisions)).map(|(value, precision)| value / precision.sqrt());
-            whitened.enumerate().for_each(|(j, value)| row[j] = value);
-        }
+        let deviations: Vec<_> = entries(&self.precisions).map(|precision| precision.sqrt().recip()).collect();
+        features.par_row_chunks_mut(Terms::ROWS).for_each(|mut rows| {
+            let terms = Terms::of(rows.as_ref(), width);
+            let (rotated, mut whitened) = (self.rotated(&terms.products), Mat::zeros(width * span, rows.nrows()));
+            for (row, own) in terms.of_row.into_iter().enumerate() {
+                let (row, own) = (whitened.col_as_slice_mut(row), rotated.subrows(own));
+                let sum = MatMut::from_column_major_slice_mut(row, width, span);
+                linalg::matmul(sum, Accum::Add, own.lifted.transpose(), own.environment.as_ref(), 1.0, Par::Seq);
+                row.iter_mut().zip(&deviations).for_each(|(entry, deviation)| *entry *= deviation);
+            }
+            rows.copy_from(whitened.transpose());
+        });
         Whitened { prior: 0.0, sign: 1.0, z: features }
     }
 

@@ -3,6 +3,7 @@
 mod kronecker;
 mod parameters;
 mod samples;
+mod terms;
 
 use faer::{Mat, MatRef};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use voltrain_mvals::KhatriRao;
 pub(crate) use kronecker::Kronecker;
 pub(crate) use parameters::Parameters;
 pub(crate) use samples::Samples;
+use terms::Terms;
 
 use crate::Result;
 
@@ -108,13 +110,18 @@ impl Covariance {
 
     /// F·P·Fᵀ.
     pub fn between(&self, features: Mat<f64>) -> Mat<f64> {
-        use voltrain_tt::linalg::{matmul, threads};
-        let Whitened { prior, sign, z } = self.get().whiten(features.clone());
-        let mut covariance = Mat::zeros(z.nrows(), z.nrows());
-        for (factor, weight) in [(&features, prior), (&z, sign)].into_iter().filter(|&(_, weight)| weight != 0.0) {
-            matmul(covariance.as_mut(), faer::Accum::Add, factor.as_ref(), factor.transpose(), weight, threads());
+        use voltrain_tt::linalg::{matmul_lower, threads};
+        let mut lower = Mat::zeros(features.nrows(), features.nrows());
+        let add = |lower: &mut Mat<f64>, factor: &Mat<f64>, weight| {
+            matmul_lower(lower.as_mut(), faer::Accum::Add, factor.as_ref(), factor.transpose(), weight, threads());
+        };
+        if self.form() == Form::SampleSpace {
+            add(&mut lower, &features, 1.0);
         }
-        covariance
+        let Whitened { prior, sign, z } = self.get().whiten(features);
+        lower *= faer::Scale(prior);
+        add(&mut lower, &z, sign);
+        Mat::from_fn(z.nrows(), z.nrows(), |i, j| lower[(i.max(j), i.min(j))])
     }
 }
 

@@ -8,6 +8,9 @@ use voltrain_tt::linalg;
 use super::{Operations, Whitened, as_column, is_factor, row_squares};
 use crate::Result;
 
+/// Columns of L that are multiplied out at a time.
+const PANEL: usize = 128;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Parameters {
     #[serde(with = "voltrain_tt::mat_serde::lower")]
@@ -20,6 +23,12 @@ impl Parameters {
         Self { lower: Mat::from_fn(unknowns, unknowns, |i, j| if i == j { precision.sqrt() } else { 0.0 }) }
     }
 
+    /// Whether a new factorisation costs less than rotating `rows` into the factor. It takes half the arithmetic per
+    /// row, at several times the rate, plus 2p³/3.
+    pub fn refactorises(rows: usize, unknowns: usize) -> bool {
+        rows >= (unknowns / 12).max(56)
+    }
+
     /// Takes in many measurements through their normal equations, and returns how the mean moves: equation (13).
     pub fn absorb_batch(&mut self, equations: NormalEquations, noise: f64) -> Result<Vec<f64>> {
         let NormalEquations { mut gram, moment, .. } = equations;
@@ -29,14 +38,12 @@ impl Parameters {
     }
 
     fn add_gram(&mut self, mut gram: Mat<f64>) -> Result<()> {
-        linalg::matmul_lower(
-            gram.as_mut(),
-            Accum::Add,
-            self.lower.as_ref(),
-            self.lower.transpose(),
-            1.0,
-            linalg::threads(),
-        );
+        // Panel by panel, LLᵀ skips the zeros above the diagonal, which are two thirds of the work.
+        for start in (0..gram.nrows()).step_by(PANEL) {
+            let panel = self.lower.get(start.., start..gram.nrows().min(start + PANEL));
+            let corner = gram.get_mut(start.., start..);
+            linalg::matmul_lower(corner, Accum::Add, panel, panel.transpose(), 1.0, linalg::threads());
+        }
         self.lower = linalg::cholesky(gram, linalg::threads())?.lower;
         Ok(())
     }
@@ -59,11 +66,19 @@ impl Operations for Parameters {
     }
 
     fn absorb(&mut self, rows: &KhatriRao, noise: &[f64], residuals: &[f64]) -> Result<Vec<f64>> {
-        let dense = rows.dense();
-        linalg::cholesky_update(
-            &mut self.lower,
-            Mat::from_fn(dense.ncols(), dense.nrows(), |j, n| dense[(n, j)] / noise[n].sqrt()),
-        )?;
+        let mut weighted = rows.clone();
+        let gains: Vec<_> = noise.iter().map(|noise| noise.sqrt().recip()).collect();
+        for i in 0..weighted.lifted.ncols() {
+            weighted.lifted.col_as_slice_mut(i).iter_mut().zip(&gains).for_each(|(entry, gain)| *entry *= gain);
+        }
+        let (dense, size) = (weighted.dense(), self.lower.nrows());
+        if Self::refactorises(rows.count(), size) {
+            let mut gram = Mat::zeros(size, size);
+            linalg::matmul_lower(gram.as_mut(), Accum::Add, dense.transpose(), dense.as_ref(), 1.0, linalg::threads());
+            self.add_gram(gram)?;
+        } else {
+            linalg::cholesky_update(&mut self.lower, dense.transpose().to_owned())?;
+        }
         Ok(self.solve(rows.adjoint(&residuals.iter().zip(noise).map(|(r, noise)| r / noise).collect::<Vec<_>>())))
     }
 

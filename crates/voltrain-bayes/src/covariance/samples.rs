@@ -1,12 +1,13 @@
 //! P = I/λ − Aᵀ(LLᵀ)⁻¹A/λ² with LLᵀ = AAᵀ/λ + diag(noise): equation (12) by the matrix inversion lemma.
 
 use faer::{Accum, Mat, Par};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use voltrain_mvals::KhatriRao;
 use voltrain_tt::linalg;
 
 use super::{
-    Covariance, Kronecker, MAX_EXACT, Operations, Parameters, Whitened, as_column, is_factor, log_determinant,
+    Covariance, Kronecker, MAX_EXACT, Operations, Parameters, Terms, Whitened, as_column, is_factor, log_determinant,
     row_squares,
 };
 use crate::Result;
@@ -96,12 +97,15 @@ impl Samples {
 impl Operations for Samples {
     fn whiten(&self, features: Mat<f64>) -> Whitened {
         let mut products = Mat::zeros(features.nrows(), self.count());
-        // A is dense only a few rows at a time.
-        for start in (0..self.count()).step_by(256) {
-            let some = self.rows.subrows(start..self.count().min(start + 256)).dense();
-            let out = products.subcols_mut(start, some.nrows());
-            linalg::matmul(out, Accum::Replace, features.as_ref(), some.transpose(), 1.0, linalg::threads());
-        }
+        let groups = products.par_row_chunks_mut(Terms::ROWS).zip(features.par_row_chunks(Terms::ROWS));
+        groups.for_each(|(products, rows)| {
+            let terms = Terms::of(rows, self.rows.lifted.ncols());
+            let of_terms = terms.products.inner_products(&self.rows, Par::Seq);
+            for (sample, sums) in products.col_iter_mut().enumerate() {
+                let values = of_terms.col_as_slice(sample);
+                sums.iter_mut().zip(&terms.of_row).for_each(|(sum, own)| *sum = values[own.clone()].iter().sum());
+            }
+        });
         self.whiten_products(products)
     }
 

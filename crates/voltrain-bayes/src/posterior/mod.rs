@@ -10,6 +10,7 @@ use faer::Mat;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use voltrain_tt::TensorTrain;
 
@@ -104,9 +105,17 @@ impl Posterior {
     }
 
     fn features(&self, functionals: &[TensorTrain]) -> Result<Mat<f64>> {
-        let rows =
-            functionals.iter().map(|functional| self.subspace.features(functional)).collect::<Result<Vec<_>>>()?;
-        Ok(Mat::from_fn(rows.len(), self.weights.len(), |row, j| rows[row][j]))
+        let mut features = Mat::zeros(functionals.len(), self.weights.len());
+        // Eight rows fill a cache line of each column.
+        features.par_row_chunks_mut(8).zip(functionals.par_chunks(8)).try_for_each(|(rows, functionals)| {
+            let own = functionals.iter().map(|functional| self.subspace.features(functional));
+            let own = own.collect::<Result<Vec<_>>>()?;
+            for (j, column) in rows.col_iter_mut().enumerate() {
+                column.iter_mut().zip(&own).for_each(|(entry, row)| *entry = row[j]);
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(features)
     }
 
     fn checked(self) -> Result<Self> {

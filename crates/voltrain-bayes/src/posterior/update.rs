@@ -4,11 +4,10 @@
 //! directions that the input never excites had no bound; so once half the prior is gone it is put back, centred on
 //! the current mean.
 
-use voltrain_lift::block::BLOCK;
 use voltrain_mvals::{Data, Design, KhatriRao, NormalEquations};
 
 use super::Posterior;
-use crate::covariance::Covariance;
+use crate::covariance::{Covariance, Parameters};
 use crate::subspace::Regression;
 use crate::{Error, Result};
 
@@ -30,9 +29,8 @@ impl Posterior {
         self.log_evidence = None;
         self.covariance.make_room(size.equations())?;
         match &mut self.covariance {
-            // Refactorising costs about as much as rotating in p / 4 rows.
             Covariance::Parameters(parameters)
-                if forgetting == 1.0 && 4 * size.equations() > size.unknowns().max(BLOCK) =>
+                if forgetting == 1.0 && Parameters::refactorises(size.equations(), size.unknowns()) =>
             {
                 let step =
                     parameters.absorb_batch(NormalEquations::new(&regression, &self.weights), self.noise_variance)?;
