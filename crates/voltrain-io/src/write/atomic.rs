@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
+use tempfile::NamedTempFile;
 
 use crate::{Error, ErrorKind};
 
@@ -46,22 +47,46 @@ fn regular_target(path: &Path) -> io::Result<Option<PathBuf>> {
     Ok(None)
 }
 
-fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+fn folder_of(target: &Path) -> &Path {
+    target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// An empty file that can take the place of `target`, and is removed if it does not.
+fn stand_in(target: &Path) -> io::Result<NamedTempFile> {
     let permissions = fs::metadata(target).ok().map(|metadata| metadata.permissions());
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let folder = folder_of(target);
+    if !folder.is_dir() {
+        return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", folder.display())));
     }
     let temporary = tempfile::Builder::new().prefix(".voltrain-").make_in(folder, |path| File::create_new(path))?;
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }
+    Ok(temporary)
+}
+
+fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let temporary = stand_in(target)?;
     fill(temporary.as_file())?;
     temporary.as_file().sync_all()?;
     temporary.persist(target)?;
     // The file is in place by now, and not every system can sync a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    let _ = File::open(folder_of(target)).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Refuses a `path` that [`write_atomic`] could not write, and changes nothing. Call it before long work.
+pub fn ensure_writable(path: impl AsRef<Path>) -> Result<(), Error> {
+    let path = path.as_ref();
+    let tried = if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+        Err(io::Error::new(io::ErrorKind::IsADirectory, "this is a folder; give the name of a file"))
+    } else {
+        regular_target(path).and_then(|target| target.map_or(Ok(()), |target| stand_in(&target).map(drop)))
+    };
+    tried.map_err(|error| Error::new(Some(path), error))
 }
 
 /// Refuses an `output` path that is one of the `inputs` under any spelling or link. An input `-` is standard input.

@@ -3,6 +3,6 @@
 mod atomic;
 mod csv;
 
-pub use atomic::{ensure_not_input, write_atomic};
+pub use atomic::{ensure_not_input, ensure_writable, write_atomic};
 pub(crate) use csv::FORMULA_STARTS;
 pub use csv::{Cells, write_csv};
