@@ -1,0 +1,47 @@
+//! The commands. Each file holds the flags of one and what it does with them.
+
+mod completions;
+mod export;
+mod fit;
+mod inspect;
+mod kernels;
+mod settings;
+mod simulate;
+mod update;
+
+use clap::Subcommand;
+
+use crate::Result;
+use crate::console::Console;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what is in a data file or a model
+    Inspect(inspect::Inspect),
+    /// Fit a model to measured inputs and outputs
+    Fit(Box<fit::Fit>),
+    /// Run a model on an input, and write its output with error bars as CSV
+    Simulate(simulate::Simulate),
+    /// Teach a model from new data, without the old
+    Update(update::Update),
+    /// Write a Volterra kernel of a model, with error bars, as CSV
+    Kernels(kernels::Kernels),
+    /// Write a model as C source or JSON, to run it elsewhere
+    Export(export::Export),
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Completions),
+}
+
+impl Command {
+    pub fn run(self, console: Console) -> Result {
+        match self {
+            Self::Inspect(command) => command.run(console),
+            Self::Fit(command) => command.run(console),
+            Self::Simulate(command) => command.run(console),
+            Self::Update(command) => command.run(console),
+            Self::Kernels(command) => command.run(console),
+            Self::Export(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! `voltrain simulate`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use voltrain::faer::MatRef;
+use voltrain::{Error, Model};
+use voltrain_io::{Cells, Signals, write_csv};
+
+use crate::console::Console;
+use crate::data::{InputFlags, matrix};
+use crate::files::{self, Destination};
+use crate::{Failure, Result};
+
+const AFTER_HELP: &str = "\
+The input columns are those of the fit unless given. Each row of input gives a row of:
+  NAME_mean      the expected value of the output NAME
+  NAME_sd        the standard deviation of a new measurement of it
+  NAME_model_sd  the standard deviation of the output without measurement noise
+  warm_up        1 while the model's memory reaches before the first row
+
+Example:
+  voltrain simulate tanks.vtm run2.csv --out simulated.csv";
+
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Simulate {
+    /// A model file
+    model: PathBuf,
+
+    /// A data file with the inputs; - is standard input
+    data: PathBuf,
+
+    /// The CSV file to write [default: standard output]
+    #[arg(long, value_name = "FILE.csv")]
+    out: Option<PathBuf>,
+
+    /// Leave out the standard deviations, which take most of the time
+    #[arg(long)]
+    mean_only: bool,
+
+    #[command(flatten)]
+    inputs: InputFlags,
+}
+
+impl Simulate {
+    pub fn run(self, console: Console) -> Result {
+        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model, &self.data])?;
+        let model = files::load_model(&self.model)?;
+        let inputs = self.inputs.read(&self.data, &model, console)?;
+        warn_of_range(&model, &inputs, console);
+        let locate = |error| match error {
+            Error::SimulationOverflow { row } => {
+                let row = row + self.inputs.rows().start;
+                Failure::from(Error::SimulationOverflow { row }).in_file(files::name(&self.data))
+            }
+            _ => error.into(),
+        };
+        if self.mean_only {
+            let mean = model.simulate_mean(matrix(&inputs)).map_err(locate)?;
+            return out.write(|out| write(out, &model, &[("mean", mean.as_ref())]));
+        }
+        let simulation = model.simulate(matrix(&inputs)).map_err(locate)?;
+        let mut parts = vec![("mean", simulation.mean())];
+        parts.extend(simulation.sd().map(|sd| ("sd", sd)));
+        parts.extend(simulation.model_sd().map(|sd| ("model_sd", sd)));
+        out.write(|out| write(out, &model, &parts))
+    }
+}
+
+fn warn_of_range(model: &Model, inputs: &Signals, console: Console) {
+    for (channel, input) in model.inputs().iter().enumerate() {
+        let outside = inputs.column(channel).iter().filter(|value| !(input.min..=input.max).contains(value)).count();
+        if outside > 0 {
+            console.warn(format_args!(
+                "{} leaves the range seen in training, {} to {}, in {outside} of {} rows",
+                inputs.names[channel], input.min, input.max, inputs.rows
+            ));
+        }
+    }
+}
+
+/// Each part is a suffix and a matrix of samples × outputs.
+fn write(out: &mut dyn Write, model: &Model, parts: &[(&str, MatRef<'_, f64>)]) -> io::Result<()> {
+    let (mut names, mut columns) = (Vec::new(), Vec::new());
+    for (index, output) in model.outputs().iter().enumerate() {
+        for (suffix, values) in parts {
+            names.push(format!("{}_{suffix}", output.name));
+            let column = values.col(index).try_as_col_major().expect("the library's matrices are column-major");
+            columns.push(Cells::Numbers(column.as_slice()));
+        }
+    }
+    let mut warm_up = vec![0.0; parts[0].1.nrows()];
+    warm_up.iter_mut().take(model.warm_up()).for_each(|flag| *flag = 1.0);
+    names.push("warm_up".into());
+    columns.push(Cells::Numbers(&warm_up));
+    write_csv(out, &names, &columns)
+}

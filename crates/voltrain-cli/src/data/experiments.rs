@@ -1,0 +1,182 @@
+//! Reading the chosen rows and columns of each experiment. A file's table is gone before the next is read.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use voltrain::{Model, Record};
+use voltrain_io::{Rows, Selection, Signals};
+
+use super::{Columns, ReadFlags, matrix, quoted};
+use crate::console::Console;
+use crate::{Failure, Result, files};
+
+/// The flags of every command that reads inputs.
+#[derive(Args)]
+#[command(next_help_heading = "Signals")]
+pub struct InputFlags {
+    /// The input columns: names or numbers from 1, separated by commas
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    input: Vec<String>,
+
+    /// Use rows A up to but not including B, counted from 0; either end may be left out
+    #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
+    rows: Option<Rows>,
+
+    #[command(flatten)]
+    reading: ReadFlags,
+}
+
+/// The flags of every command that reads outputs too.
+#[derive(Args)]
+#[command(next_help_heading = "Signals")]
+pub struct ExperimentFlags {
+    /// Data files, one per experiment: CSV or other delimited text, .lvm, .mat, .npy, .npz or WAV; - is standard input
+    #[arg(value_name = "DATA", required = true, help_heading = None)]
+    data: Vec<PathBuf>,
+
+    /// The output columns: names or numbers from 1, separated by commas
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    output: Vec<String>,
+
+    /// Read the outputs from these files, one per DATA
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    output_data: Vec<PathBuf>,
+
+    #[command(flatten)]
+    inputs: InputFlags,
+}
+
+/// The signals of one DATA file.
+pub struct Experiment {
+    pub file: String,
+    pub inputs: Signals,
+    pub outputs: Signals,
+    sample_rate: Option<f64>,
+}
+
+pub fn records(experiments: &[Experiment]) -> Result<Vec<Record<'_>>> {
+    let records = experiments.iter().map(|experiment| {
+        Record::new(matrix(&experiment.inputs), matrix(&experiment.outputs))
+            .map_err(|error| Failure::data(error.to_string()).in_file(&experiment.file))
+    });
+    records.collect()
+}
+
+impl InputFlags {
+    pub fn rows(&self) -> Rows {
+        self.rows.unwrap_or(Rows::ALL)
+    }
+
+    pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<Signals> {
+        let table = self.reading.read_aloud(path, console)?;
+        let selection = Columns::inputs(&self.input, Some(model)).select(&table, path)?;
+        let [inputs] = table.take([&selection], self.rows())?;
+        Ok(inputs)
+    }
+}
+
+impl ExperimentFlags {
+    /// Every file that will be read.
+    pub fn paths(&self) -> Vec<&Path> {
+        self.data.iter().chain(&self.output_data).map(PathBuf::as_path).collect()
+    }
+
+    /// Columns that the flags leave open are those of `model`.
+    pub fn read(&self, model: Option<&Model>, console: Console) -> Result<Vec<Experiment>> {
+        self.check_paths()?;
+        let mut experiments: Vec<Experiment> = Vec::new();
+        for (index, path) in self.data.iter().enumerate() {
+            let experiment = self.read_one(path, self.output_data.get(index), model, console)?;
+            if let Some(first) = experiments.first() {
+                experiment.check_against(first, console)?;
+            }
+            experiments.push(experiment);
+        }
+        Ok(experiments)
+    }
+
+    fn check_paths(&self) -> Result {
+        let (inputs, outputs) = (self.data.len(), self.output_data.len());
+        if outputs != 0 && outputs != inputs {
+            let message = format!("--output-data needs one file per DATA file, but it has {outputs} for {inputs}");
+            return Err(Failure::usage(message));
+        }
+        if self.paths().into_iter().filter(|path| files::is_standard(path)).count() > 1 {
+            return Err(Failure::usage("standard input (-) can be read only once"));
+        }
+        Ok(())
+    }
+
+    fn read_one(
+        &self,
+        path: &Path,
+        output_path: Option<&PathBuf>,
+        model: Option<&Model>,
+        console: Console,
+    ) -> Result<Experiment> {
+        let (reading, rows, file) = (&self.inputs.reading, self.inputs.rows(), files::name(path));
+        let table = reading.read_aloud(path, console)?;
+        let sample_rate = table.sample_rate();
+        let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?;
+        let outputs = Columns::outputs(&self.output, model);
+        let Some(output_path) = output_path else {
+            let outputs = outputs.select(&table, path)?.allow_missing();
+            self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
+            let [inputs, outputs] = table.take([&inputs, &outputs], rows)?;
+            return Ok(Experiment { file, inputs, outputs, sample_rate });
+        };
+        let [inputs] = table.take([&inputs], rows)?;
+        let (table, output_file) = (reading.read_aloud(output_path, console)?, files::name(output_path));
+        check_rates((&file, sample_rate), (&output_file, table.sample_rate()))?;
+        let sample_rate = sample_rate.or(table.sample_rate());
+        let outputs = outputs.select(&table, output_path)?.allow_missing();
+        let [outputs] = table.take([&outputs], rows)?;
+        if inputs.rows != outputs.rows {
+            let (ours, theirs) = (rows.start + inputs.rows, rows.start + outputs.rows);
+            return Err(Failure::data(format!(
+                "{file} has {ours} rows but {output_file} has {theirs}; if they start together, pass --rows {}",
+                Rows { end: Some(ours.min(theirs)), ..rows }
+            )));
+        }
+        Ok(Experiment { file, inputs, outputs, sample_rate })
+    }
+
+    /// A column that predicts itself gives a perfect and useless result. It may be meant only beside other inputs.
+    fn check_overlap(&self, inputs: &Selection, outputs: &Selection, console: Console) -> Result {
+        let shared: Vec<_> = inputs.names().iter().filter(|name| outputs.names().contains(name)).collect();
+        let Some(name) = shared.first() else { return Ok(()) };
+        if self.output.is_empty() || shared.len() == inputs.names().len() {
+            return Err(Failure::data(format!(
+                "`{name}` would be both an input and an output; choose other columns, or give the file of outputs with --output-data"
+            )));
+        }
+        console.warn(format_args!("`{name}` is both an input and an output, so without a delay it predicts itself"));
+        Ok(())
+    }
+}
+
+impl Experiment {
+    fn check_against(&self, first: &Self, console: Console) -> Result {
+        check_rates((&first.file, first.sample_rate), (&self.file, self.sample_rate))?;
+        for (ours, theirs) in [(&self.inputs, &first.inputs), (&self.outputs, &first.outputs)] {
+            let list = |signals: &Signals| quoted(signals.names.iter().map(String::as_str));
+            let contrast = || format!("{} gives {} where {} gives {}", self.file, list(ours), first.file, list(theirs));
+            if ours.names.len() != theirs.names.len() {
+                return Err(Failure::data(format!("{}; every experiment needs the same signals", contrast())));
+            }
+            if list(ours).to_lowercase() != list(theirs).to_lowercase() {
+                console.warn(format_args!("{}; they are taken to be the same signals", contrast()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_rates(first: (&str, Option<f64>), second: (&str, Option<f64>)) -> Result {
+    match (first, second) {
+        ((file, Some(rate)), (other, Some(other_rate))) if rate != other_rate => Err(Failure::data(format!(
+            "{file} is sampled at {rate} Hz but {other} at {other_rate} Hz; resample one of them"
+        ))),
+        _ => Ok(()),
+    }
+}
