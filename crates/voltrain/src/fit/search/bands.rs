@@ -1,6 +1,6 @@
 //! Making the bands match the held-out errors.
 
-use super::features::Response;
+use super::response::Response;
 use super::window::{Reach, Window};
 
 /// Bins of the simulated output that each get their own noise variance.

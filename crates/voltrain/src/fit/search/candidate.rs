@@ -29,6 +29,7 @@ pub(super) enum Knob {
     Focus,
     Spread,
     Decay(DecayKnob),
+    Response,
     Memory,
     Features,
     Order,
@@ -60,6 +61,7 @@ impl Candidate {
                 recipe.prior.memory = Some(scaled(before as f64, 1.6, up, 1.0..=f64::MAX)?.round() as usize);
                 (recipe.prior.reach(window).memory != before).then_some(())?;
             }
+            Knob::Response if up && own_basis && recipe.focus > 0.0 => recipe.sharpened += 1,
             Knob::Features if up => next.features += self.features.div_ceil(2),
             Knob::Order if settings.fixed_order().is_none() => next.order = along(ORDERS, self.order)?,
             Knob::Rank if settings.ranks.is_none() => {

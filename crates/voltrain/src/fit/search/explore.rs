@@ -12,11 +12,16 @@ use crate::{Prior, Result};
 /// The work allowed for N rows is this many flops times N^0.85: about a second for a thousand rows, and half a
 /// minute for a hundred thousand. Counting flops rather than seconds keeps the result independent of the machine.
 const BUDGET: f64 = 1.4e8;
+/// With a memory of thousands the features cost more than the fits, and the budget allows for this many sets.
+const FEATURE_SETS: f64 = 12.0;
 /// A step must gain this part of what chance alone could; steps are compared on the same rows, so it can be small.
 const GAIN_PER_DOUBT: f64 = 0.15;
 const LEAST_GAIN: f64 = 0.003;
 /// Screening keeps the features that hold all but this share of the prior variance.
 const UNSCREENED: f64 = 1e-3;
+/// But no more than these, and fewer at a high order, to keep it cheap.
+const SCREENED_FEATURES: usize = 16;
+const STEEP_FEATURES: usize = 6;
 /// A start at a high order is dearer to screen from, so it must be clearly better.
 const STEEP_MARGIN: f64 = 0.8;
 const RESTARTS: usize = 6;
@@ -43,10 +48,12 @@ struct Explorer<'a> {
 /// Every trial made. The first is the linear model.
 pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>> {
     let (settings, linear) = (bench.settings, bench.linear);
-    let budget = bench.effort() * BUDGET * bench.window.count().max(500.0).powf(0.85);
-    let mut explorer = Explorer { bench, watch, trials: Vec::new(), stage: Stage::Grow, spent: 0.0, budget };
     let focus = if settings.prior == Some(Prior::Tikhonov) { 0.0 } else { 2.0 };
-    let recipe = Recipe { prior: linear.prior.clone(), focus, spread: Recipe::UNSPREAD };
+    let recipe = Recipe::new(linear.prior.clone(), focus);
+    let features = FEATURE_SETS * bench.features_cost(&recipe, bench.most_features());
+    let budget =
+        (bench.effort() * BUDGET * bench.window.count().max(500.0).powf(0.85)).max(features * bench.effort().sqrt());
+    let mut explorer = Explorer { bench, watch, trials: Vec::new(), stage: Stage::Grow, spent: 0.0, budget };
     let first = Candidate { recipe, features: usize::MAX, scale: 1.0, order: 1, rank: 1, ridge: linear.ridge };
     explorer.attempt(first.clone(), None)?;
     if settings.fixed_order() == Some(1) {
@@ -62,7 +69,8 @@ pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>>
 
     explorer.stage = Stage::Grow;
     let best = explorer.attempt(best.candidate.clone(), Some(&best))?.unwrap_or(best);
-    climb(&mut explorer, best, &[Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge, Knob::Memory], gain)?;
+    let grown = [Knob::Response, Knob::Features, Knob::Order, Knob::Rank, Knob::Ridge, Knob::Memory];
+    climb(&mut explorer, best, &grown, gain)?;
 
     explorer.stage = Stage::Restart;
     let best = explorer.best();
@@ -121,16 +129,27 @@ impl Explorer<'_> {
         };
         // The linear model and one other are always tried.
         let allowed = if self.trials.len() > 1 { share * self.budget } else { f64::INFINITY };
-        let features = match from.filter(|from| from.candidate.recipe == candidate.recipe) {
-            Some(from) => from.fits.iter().map(|(features, _)| features.clone()).collect(),
-            None if self.spent > allowed => return Ok(None),
-            None => {
-                self.spent += bench.features_cost(&candidate.recipe);
-                bench.features(&candidate.recipe)?
+        let most = bench.most_features().min(if self.stage == Stage::Screen { SCREENED_FEATURES } else { usize::MAX });
+        let features = match from {
+            Some(from) if from.candidate.recipe == candidate.recipe && from.fits[0].0.most >= most => {
+                from.fits.iter().map(|(features, _)| features.clone()).collect()
+            }
+            _ if self.spent > allowed => return Ok(None),
+            _ => {
+                let responses = match from {
+                    Some(from) if from.candidate.recipe.sharpened < candidate.recipe.sharpened => {
+                        bench.sharpened(from)?
+                    }
+                    Some(from) => from.fits.iter().map(|(features, _)| features.response.clone()).collect(),
+                    None => bench.responses.clone(),
+                };
+                self.spent += bench.features_cost(&candidate.recipe, most);
+                bench.features(&candidate.recipe, responses, most)?
             }
         };
         if self.stage == Stage::Screen && bench.settings.basis.is_none() {
-            let most = if candidate.order > 5 && bench.settings.fixed_order().is_none() { 6 } else { 16 };
+            let most =
+                if candidate.order > 5 && bench.settings.fixed_order().is_none() { STEEP_FEATURES } else { most };
             candidate.features = features[0].count_for(UNSCREENED).min(most);
         }
         candidate.features = candidate.features.min(features[0].count());

@@ -3,6 +3,8 @@
 //! The prior over the lags mixes the decaying prior with delayed copies of the fitted linear response, which is what
 //! a nonlinearity inside or after a filter acts on. Its principal axes on the data are the features.
 
+use std::sync::Arc;
+
 use faer::{Mat, MatRef, Par};
 use voltrain_bayes::Decay;
 use voltrain_lift::Lifting;
@@ -10,7 +12,7 @@ use voltrain_lift::basis::{PrincipalAxes, principal_axes};
 use voltrain_tt::{TensorTrain, linalg};
 
 use super::lag_prior::LagPrior;
-use super::linear::Linear;
+use super::response::Response;
 use super::window::{Reach, Window};
 use crate::{Result, Volterra};
 
@@ -27,42 +29,16 @@ pub(super) struct Recipe {
     pub focus: f64,
     /// The delay over which the copies fade, in samples.
     pub spread: f64,
+    /// How often the response has been corrected with the help of a nonlinear model.
+    pub sharpened: usize,
 }
 
 impl Recipe {
     /// A spread that leaves only the response itself.
     pub const UNSPREAD: f64 = 0.1;
-}
 
-/// The linear response over its reach, as fitted in one fold or on all rows.
-pub(super) struct Response {
-    reach: Reach,
-    coefficients: Mat<f64>,
-}
-
-impl Response {
-    pub fn new(linear: &Linear, window: &Window<'_>, fold: Option<usize>) -> Result<Self> {
-        Ok(Self { reach: linear.prior.reach(window), coefficients: linear.response(window, fold)? })
-    }
-
-    /// The coefficient at a lag counted from the start of the window.
-    pub fn at(&self, input: usize, lag: usize, output: usize) -> f64 {
-        let place = lag.checked_sub(self.reach.delays[input]).filter(|&place| place < self.reach.memory);
-        place.map_or(0.0, |place| self.coefficients[(input * self.reach.memory + place, output)])
-    }
-
-    /// Over `reach`: the response to all inputs and to each alone, at delays weighted by exp(−delay / spread).
-    fn copies(&self, reach: &Reach, spread: f64) -> Mat<f64> {
-        let (inputs, memory, outputs) = (reach.delays.len(), reach.memory, self.coefficients.ncols());
-        let (parts, delays) = (if inputs > 1 { inputs + 1 } else { 1 }, memory.min(1 + (8.0 * spread) as usize));
-        let weights: Vec<_> = (0..delays).map(|delay| (-0.5 * delay as f64 / spread).exp()).collect();
-        Mat::from_fn(inputs * memory, parts * outputs * delays, |row, column| {
-            let (input, part, output, delay) =
-                (row / memory, column % parts, column / parts % outputs, column / parts / outputs);
-            let lag =
-                (reach.delays[input] + row % memory).checked_sub(delay).filter(|_| part == input || part == inputs);
-            lag.map_or(0.0, |lag| weights[delay] * self.at(input, lag, output))
-        })
+    pub fn new(prior: LagPrior, focus: f64) -> Self {
+        Self { prior, focus, spread: Self::UNSPREAD, sharpened: 0 }
     }
 }
 
@@ -70,6 +46,9 @@ impl Response {
 pub(super) struct Features {
     reach: Reach,
     axes: PrincipalAxes,
+    pub response: Arc<Response>,
+    /// How many were asked for.
+    pub most: usize,
 }
 
 impl Features {
@@ -77,7 +56,7 @@ impl Features {
         settings: &Volterra,
         window: &Window<'_>,
         recipe: &Recipe,
-        response: &Response,
+        response: Arc<Response>,
         most: usize,
     ) -> Result<Self> {
         let reach = recipe.prior.reach(window);
@@ -98,7 +77,7 @@ impl Features {
         };
         let mut axes = principal_axes(basis.as_ref(), covariance.as_ref(), most)?;
         axes.strengths.retain(|&strength| strength > WEAKEST);
-        Ok(Self { reach, axes })
+        Ok(Self { reach, axes, response, most })
     }
 
     pub fn count(&self) -> usize {
@@ -117,7 +96,7 @@ impl Features {
 
     /// The lifting onto the first `count` features times `scale`.
     pub fn lifting(&self, window: &Window<'_>, count: usize, scale: f64) -> Result<Lifting> {
-        window.lifting(&self.reach, self.basis(count) * scale)
+        Ok(window.lags(&self.reach)?.with_basis(self.basis(count) * scale)?)
     }
 
     /// A train over `from` (features and scale), rewritten over these with each old feature replaced by its

@@ -1,5 +1,7 @@
 //! From trials to the members of one output: refit on all rows, take posteriors, calibrate.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use voltrain_bayes::{Inference, Posterior, Prediction};
 use voltrain_lift::{Lifted, Lifting, Span, measured_spans};
@@ -8,7 +10,8 @@ use voltrain_tt::TensorTrain;
 
 use super::average::Average;
 use super::bands::{effective_count, mean, noise_levels, rows_showing_the_past, warm_up_variances};
-use super::features::{Features, Response};
+use super::features::Features;
+use super::response::Response;
 use super::trial::{Bench, Depth, Trial};
 use crate::fit::folds::thinned;
 use crate::fit::{Fitted, Watch, diagnose};
@@ -51,7 +54,7 @@ pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], watch: Watch<'_>, fitt
         Some(2..) => Average::choose(bench, &trials[1..]),
         _ => Average::choose(bench, trials).hedged(bench, &trials[0]),
     };
-    let response = Response::new(bench.linear, window, None)?;
+    let response = Arc::new(Response::new(bench.linear, window, None)?);
     let (error, residuals) = (bench.error(&average.simulated), bench.residuals(&average.simulated));
     // The better the model, the further into a record the unknown past shows.
     let unknown_past = warm_up_variances(window, &response);
@@ -128,9 +131,13 @@ pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], watch: Watch<'_>, fitt
 
 impl Refit {
     /// Starts from the trial's first fold. Leaves out `skip` rows of each record, if the memory reaches that far.
-    fn new(bench: &Bench<'_>, trial: &Trial, response: &Response, skip: usize, watch: Watch<'_>) -> Result<Self> {
+    fn new(bench: &Bench<'_>, trial: &Trial, response: &Arc<Response>, skip: usize, watch: Watch<'_>) -> Result<Self> {
         let (window, candidate) = (bench.window, &trial.candidate);
-        let features = Features::new(bench.settings, window, &candidate.recipe, response, bench.most_features())?;
+        let response = match candidate.recipe.sharpened {
+            0 => response.clone(),
+            _ => Response::mean(&trial.fits.iter().map(|(features, _)| &*features.response).collect::<Vec<_>>()).into(),
+        };
+        let features = Features::new(bench.settings, window, &candidate.recipe, response, trial.fits[0].0.most)?;
         let lifting = features.lifting(window, candidate.features, candidate.scale)?;
         let rows = measured_spans(&window.signals.records, lifting.warm_up().min(skip));
         let rows = if 2 * Span::count(&rows) < Span::count(&window.rows) {

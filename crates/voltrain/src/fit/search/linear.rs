@@ -9,8 +9,8 @@ use voltrain_tt::linalg;
 
 use super::bands::{rows_showing_the_past, warm_up_variances};
 use super::climb::{Landscape, climb, scaled};
-use super::features::Response;
 use super::lag_prior::{DECAY_TIMES, DecayKnob, LagPrior};
+use super::response::Response;
 use super::window::{Reach, Window};
 use crate::fit::{Signals, Watch};
 use crate::{Error, Result, Volterra};
@@ -70,17 +70,31 @@ impl Linear {
         Ok((Self { fades, ..best }, window))
     }
 
-    /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all rows.
-    pub fn response(&self, window: &Window<'_>, fold: Option<usize>) -> Result<Mat<f64>> {
+    /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all
+    /// rows. With `cross`, the products of another signal with those, they are fitted to that signal instead.
+    pub fn fit(&self, window: &Window<'_>, fold: Option<usize>, cross: Option<Mat<f64>>) -> Result<Mat<f64>> {
         let reach = self.prior.reach(window);
-        self.solve(window, &reach, &self.prior.normalised(window, &reach)?, fold)
+        self.solve(window, (&reach, &self.prior.normalised(window, &reach)?), fold, cross)
     }
 
-    fn solve(&self, window: &Window<'_>, reach: &Reach, decays: &[Decay], fold: Option<usize>) -> Result<Mat<f64>> {
+    fn solve(
+        &self,
+        window: &Window<'_>,
+        (reach, decays): (&Reach, &[Decay]),
+        fold: Option<usize>,
+        cross: Option<Mat<f64>>,
+    ) -> Result<Mat<f64>> {
         let at: Vec<_> = window.positions(reach).into_iter().chain([window.constant()]).collect();
         let held_out = fold.map(|fold| &window.held_out_moments[fold]);
         let moment = |i: usize, j: usize| window.moments[(i, j)] - held_out.map_or(0.0, |moments| moments[(i, j)]);
-        let mut gram = Mat::from_fn(at.len(), at.len(), |i, j| if i < j { 0.0 } else { moment(at[i], at[j]) });
+        let mut gram = Mat::zeros(at.len(), at.len());
+        for (j, &column) in at.iter().enumerate() {
+            let (entries, all) = (&mut gram.col_as_slice_mut(j)[j..], window.moments.col_as_slice(column));
+            entries.iter_mut().zip(&at[j..]).for_each(|(entry, &i)| *entry = all[i]);
+            if let Some(held_out) = held_out.map(|moments| moments.col_as_slice(column)) {
+                entries.iter_mut().zip(&at[j..]).for_each(|(entry, &i)| *entry -= held_out[i]);
+            }
+        }
         for (start, decay) in (0..).step_by(reach.memory).zip(decays) {
             let (diagonal, below) = decay.inverse(reach.memory)?;
             (start..).zip(diagonal).for_each(|(i, entry)| gram[(i, i)] += self.ridge * entry);
@@ -92,8 +106,9 @@ impl Linear {
             gram.col_as_slice_mut(j)[j..].iter_mut().zip(&sizes[j..]).for_each(|(entry, other)| *entry *= size * other);
         }
         let outputs = window.signals.outputs.len();
-        let mut response =
-            Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * moment(at[i], window.constant() + 1 + output));
+        let cross =
+            cross.unwrap_or_else(|| Mat::from_fn(at.len(), outputs, |i, l| moment(at[i], window.constant() + 1 + l)));
+        let mut response = Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * cross[(i, output)]);
         linalg::cholesky(gram, linalg::threads())?.solve(response.as_mut(), Par::Seq);
         Ok(Mat::from_fn(at.len(), outputs, |i, output| sizes[i] * response[(i, output)]))
     }
@@ -116,7 +131,7 @@ impl Trials<'_> {
         let decays = linear.prior.normalised(window, &reach)?;
         let at: Vec<_> = window.positions(&reach).into_iter().chain([window.constant()]).collect();
         let folds = window.held_out_moments.par_iter().enumerate().map(|(fold, moments)| {
-            let response = linear.solve(window, &reach, &decays, Some(fold))?;
+            let response = linear.solve(window, (&reach, &decays), Some(fold), None)?;
             let squares = (0..response.ncols()).map(|output| {
                 let (h, y) = (response.col_as_slice(output), window.constant() + 1 + output);
                 let times_h = |column: usize| at.iter().zip(h).map(|(&i, h)| moments[(i, column)] * h).sum::<f64>();
@@ -147,7 +162,7 @@ impl Trials<'_> {
 
     /// Moves the start of each input's prior to just before its response rises, where that lowers the error.
     fn with_dead_times(&mut self, mut best: Linear) -> Result<Linear> {
-        let (response, memory) = (best.response(self.window, None)?, best.prior.reach(self.window).memory);
+        let (response, memory) = (best.fit(self.window, None, None)?, best.prior.reach(self.window).memory);
         for input in 0..best.prior.delays.len() {
             let size = |lag: usize| response.row(input * memory + lag).norm_l2();
             let peak = (0..memory).map(size).fold(0.0, f64::max);

@@ -11,13 +11,16 @@ mod features;
 mod finish;
 mod lag_prior;
 mod linear;
+mod response;
+mod score;
 mod trial;
 mod window;
 
 use voltrain_lift::Lifting;
 
-use self::features::{Features, MOST_FEATURES, Recipe, Response};
+use self::features::{Features, MOST_FEATURES, Recipe};
 use self::linear::Linear;
+use self::response::Response;
 use self::trial::Bench;
 use super::{Fitted, Signals, Watch, diagnose};
 use crate::{Method, Result, Summary, Volterra};
@@ -54,7 +57,8 @@ pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch
     for decay in &mut prior.decays {
         (decay.time, decay.gain) = (decay.time.max(window.length() as f64 / 8.0), decay.gain.max(0.3));
     }
-    let recipe = Recipe { prior, focus: 0.0, spread: Recipe::UNSPREAD };
-    let features = Features::new(settings, &window, &recipe, &Response::new(&linear, &window, None)?, MOST_FEATURES)?;
+    let recipe = Recipe::new(prior, 0.0);
+    let features =
+        Features::new(settings, &window, &recipe, Response::new(&linear, &window, None)?.into(), MOST_FEATURES)?;
     features.lifting(&window, if settings.basis.is_some() { usize::MAX } else { features.count_for(1e-6) }, 0.5)
 }

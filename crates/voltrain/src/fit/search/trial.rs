@@ -3,25 +3,23 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use voltrain_lift::{Lifted, Lifting, Span, simulate};
+use voltrain_lift::{Lifted, Lifting, Span, StoredRows, simulate};
 use voltrain_mvals::{Data, MatrixFree, Shape, Sweeps, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
 use super::anchors::Anchored;
-use super::bands::{effective_count, mean};
+use super::bands::mean;
 use super::candidate::Candidate;
-use super::features::{Features, MOST_FEATURES, Recipe, Response};
+use super::features::{Features, MOST_FEATURES, Recipe};
 use super::linear::Linear;
+use super::response::Response;
 use super::window::Window;
 use crate::fit::folds::thinned;
 use crate::fit::{RELAXATION, Watch};
-use crate::{Effort, Error, Result, Volterra};
+use crate::{Error, Result, Volterra};
 
 /// Conjugate-gradient steps per core. The features are uncorrelated, so the first few gain nearly all there is.
 const STEPS: usize = 3;
-/// The multiply-adds per sample, about two microseconds in exported C, at which a model's size starts to count
-/// against it.
-const CHEAP_SIZE: f64 = 1e4;
 
 /// A candidate with its fits.
 #[derive(Clone)]
@@ -53,14 +51,16 @@ pub(super) struct Bench<'a> {
     pub settings: &'a Volterra,
     pub window: &'a Window<'a>,
     pub linear: &'a Linear,
-    responses: Vec<Response>,
+    /// The linear response in each fold.
+    pub responses: Vec<Arc<Response>>,
     /// The scaled output measured in the held-out rows of all folds.
     pub measured: Vec<f64>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(settings: &'a Volterra, window: &'a Window<'a>, linear: &'a Linear) -> Result<Self> {
-        let responses = (0..window.folds.len()).into_par_iter().map(|fold| Response::new(linear, window, Some(fold)));
+        let responses =
+            (0..window.folds.len()).into_par_iter().map(|fold| Response::new(linear, window, Some(fold)).map(Arc::new));
         let (records, scaling) = (&window.signals.records, window.signals.outputs[0].scaling());
         let spans = window.folds.iter().flat_map(|fold| &fold.held_out);
         let measured =
@@ -76,16 +76,30 @@ impl<'a> Bench<'a> {
 
     /// The features of a recipe in each fold. They hold a linear response, so each fold needs its own for its
     /// held-out rows to be unseen.
-    pub fn features(&self, recipe: &Recipe) -> Result<Vec<Arc<Features>>> {
-        let features =
-            |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, self.most_features())?));
-        self.responses.par_iter().map(features).collect()
+    pub fn features(&self, recipe: &Recipe, responses: Vec<Arc<Response>>, most: usize) -> Result<Vec<Arc<Features>>> {
+        let features = |response| Ok(Arc::new(Features::new(self.settings, self.window, recipe, response, most)?));
+        responses.into_par_iter().map(features).collect()
     }
 
     /// The flops of [`Bench::features`]: a few products of the lags' moments, and an eigendecomposition.
-    pub fn features_cost(&self, recipe: &Recipe) -> f64 {
-        let (lags, most) = (self.lags(recipe) as f64, self.most_features() as f64);
+    pub fn features_cost(&self, recipe: &Recipe, most: usize) -> f64 {
+        let (lags, most) = (self.lags(recipe) as f64, most as f64);
         self.window.folds.len() as f64 * most * (60.0 * lags * lags + 1000.0 * most * most)
+    }
+
+    /// The response of `trial` in each fold, corrected by what its train leaves unexplained.
+    pub fn sharpened(&self, trial: &Trial) -> Result<Vec<Arc<Response>>> {
+        let (window, records) = (self.window, &self.window.signals.records);
+        let scaling = window.signals.outputs[0].scaling();
+        let folds = trial.fits.par_iter().enumerate().map(|(fold, (features, train))| {
+            let lifting = features.lifting(window, trial.candidate.features, trial.candidate.scale)?;
+            let rows = Lifted::new(&lifting, records, &window.folds[fold].fitted)?;
+            let (targets, simulated) = (rows.targets(records, |_, y| scaling.apply(y))?, simulate(train, &rows)?);
+            let residuals =
+                StoredRows::from_fn(simulated.nrows(), 1, |row, _| targets.get(row, 0) - simulated[(row, 0)]);
+            Ok(Arc::new(features.response.sharpened(self.linear, window, fold, &residuals)?))
+        });
+        folds.collect()
     }
 
     fn lags(&self, recipe: &Recipe) -> usize {
@@ -196,43 +210,6 @@ impl<'a> Bench<'a> {
             Err(Error::Fit(_)) if candidate.order > 1 => Ok((start, 1.0)),
             Err(error) => Err(error),
         }
-    }
-
-    /// What trials are compared by: the geometric mean of the absolute and the root-mean-square error. A held-out
-    /// block often goes beyond the inputs of the others; squares alone would let those few rows decide everything,
-    /// and absolute values alone would overlook a model that runs away in them.
-    pub fn loss(&self, simulated: &[f64]) -> f64 {
-        let loss = (mean(self.residuals(simulated).into_iter().map(f64::abs)) * self.error(simulated).sqrt()).sqrt();
-        if loss.is_nan() { f64::INFINITY } else { loss.max(1e-9) }
-    }
-
-    /// The share by which the loss of a trial would differ on other data.
-    pub fn doubt(&self, trial: &Trial) -> f64 {
-        effective_count(&self.residuals(&trial.simulated)).sqrt().recip()
-    }
-
-    /// How much lower its loss must be for a model of this size to be preferred to a tiny one. Well past
-    /// [`CHEAP_SIZE`], twice the size must gain 12%.
-    pub fn dearness(&self, size: usize) -> f64 {
-        (1.0 + (size as f64 / (CHEAP_SIZE * self.effort())).powi(2)).powf(0.08)
-    }
-
-    /// The work allowed, relative to the default.
-    pub fn effort(&self) -> f64 {
-        match self.settings.effort.unwrap_or_default() {
-            Effort::Quick => 0.25,
-            Effort::Normal => 1.0,
-            Effort::Thorough => 4.0,
-        }
-    }
-
-    /// The mean squared error of a simulation of the held-out rows.
-    pub fn error(&self, simulated: &[f64]) -> f64 {
-        mean(self.residuals(simulated).into_iter().map(|residual| residual * residual)).max(1e-24)
-    }
-
-    pub fn residuals(&self, simulated: &[f64]) -> Vec<f64> {
-        self.measured.iter().zip(simulated).map(|(measured, simulated)| measured - simulated).collect()
     }
 }
 

@@ -92,9 +92,9 @@ impl<'a> Window<'a> {
         Mat::from_fn(rows.len(), columns.len(), |i, j| self.moments[(rows[i], columns[j])] * share)
     }
 
-    /// The lifting onto `basis` over `reach`.
-    pub fn lifting(&self, reach: &Reach, basis: Mat<f64>) -> Result<Lifting> {
+    /// The scaled lags in `reach`.
+    pub fn lags(&self, reach: &Reach) -> Result<Lifting> {
         let delays: Vec<_> = self.lags.delays().iter().zip(&reach.delays).map(|(base, more)| base + more).collect();
-        Ok(self.signals.scaled_lags(reach.memory, &delays)?.with_basis(basis)?)
+        self.signals.scaled_lags(reach.memory, &delays)
     }
 }
