@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use voltrain::bayes::Form;
 use voltrain::mvals::{LocalSolver, MinimumNorm, Ridge, Shape};
-use voltrain::{Member, Method, Model, Record, Volterra};
+use voltrain::{Member, Method, Model, Record, ReportOptions, Volterra};
 
 use super::files::file_workloads;
 use super::{Job, Machine, Workload};
@@ -49,6 +49,11 @@ const FEATURES: &[(&str, Feature)] = &[
     }),
     ("validate", |input, model| {
         Ok(Job::of_flops(input.rows() * band_flops(&model), move || Ok(model.validate(&input.records()?, None)?)))
+    }),
+    ("report", |input, model| {
+        Ok(Job::of_flops(input.rows() * band_flops(&model), move || {
+            Ok(model.report(&input.records()?, &ReportOptions::default())?)
+        }))
     }),
     ("update", |input, model| {
         Ok(Job::of_flops(input.rows() * band_flops(&model), move || {
