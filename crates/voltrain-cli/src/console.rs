@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use voltrain::Progress;
+use voltrain::{Excursion, Progress};
 
 use crate::{Failure, Result};
 
@@ -27,6 +27,10 @@ impl Console {
         if !self.quiet {
             say("warning", text);
         }
+    }
+
+    pub fn excursion(self, excursion: &Excursion) {
+        if excursion.slight { self.note(excursion) } else { self.warn(excursion) }
     }
 
     pub fn summary(self, text: impl Display) -> Result {

@@ -23,6 +23,7 @@ const EXAMPLES: &str = "\
 Example:
   voltrain inspect run1.csv
   voltrain fit run1.csv --input pump --output level --model tanks.vtm
+  voltrain validate tanks.vtm run2.csv --report report.html
   voltrain simulate tanks.vtm run2.csv --out simulated.csv
 
 The exit status is 0 on success, 1 for bad data, files or numerics, and 2 for bad usage.";

@@ -6,7 +6,7 @@ use clap_complete::Shell;
 use crate::{Cli, Result, console};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  voltrain completions bash > ~/.local/share/bash-completion/completions/voltrain")]
+#[command(after_help = "Example:\n  voltrain completions bash > voltrain.bash")]
 pub struct Completions {
     /// The shell
     shell: Shell,

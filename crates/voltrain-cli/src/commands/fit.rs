@@ -4,12 +4,14 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::Args;
+use voltrain::ReportOptions;
 
 use super::settings::Settings;
+use super::validate::write_report;
 use crate::console::{self, Console};
 use crate::data::{ExperimentFlags, records};
 use crate::files::Destination;
-use crate::{Result, describe};
+use crate::{Failure, Result, describe};
 
 const AFTER_HELP: &str = "\
 Methods:
@@ -36,6 +38,10 @@ pub struct Fit {
     #[arg(long)]
     json: bool,
 
+    /// Also write a page with plots of the model on its training data
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
     #[command(flatten)]
     data: ExperimentFlags,
 
@@ -45,10 +51,15 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self, console: Console) -> Result {
-        let settings = self.settings.load()?;
+        let settings = self.settings.load(self.data.reading())?;
         let mut sources = self.data.paths();
         sources.extend(self.settings.basis_path());
         let destination = Destination::file(&self.model, &sources)?;
+        sources.extend(self.settings.warm_start_path());
+        let report = self.report.as_deref().map(|path| Destination::file(path, &sources)).transpose()?;
+        if report.as_ref().is_some_and(|report| report.collides_with(&destination)) {
+            return Err(Failure::data("the report would overwrite the model; give --report another path"));
+        }
 
         let experiments = self.data.read(settings.warm_start.as_ref(), console)?;
         let (records, first) = (records(&experiments)?, &experiments[0]);
@@ -60,11 +71,17 @@ impl Fit {
         })?;
         drop(bar);
 
-        destination.write_bytes(model.to_bytes()?)?;
+        // The model is replaced last, so that any failure leaves the old one.
+        let bytes = model.to_bytes()?;
+        if let Some(report) = &report {
+            write_report(report, &model, &experiments, ReportOptions { training_data: true, ..Default::default() })?;
+        }
+        destination.write_bytes(bytes)?;
         if self.json {
             console::print_json(&describe::as_json(&model))?;
         } else {
             console.summary(format_args!("{model}\nSaved to {}", self.model.display()))?;
+            self.report.map_or(Ok(()), |path| console.summary(format_args!("Report saved to {}", path.display())))?;
         }
         describe::warn_of_fit(&model, console);
         Ok(())

@@ -8,6 +8,7 @@ mod kernels;
 mod settings;
 mod simulate;
 mod update;
+mod validate;
 
 use clap::Subcommand;
 
@@ -22,6 +23,8 @@ pub enum Command {
     Fit(Box<fit::Fit>),
     /// Run a model on an input, and write its output with error bars as CSV
     Simulate(simulate::Simulate),
+    /// Score a model on measured data, and test what it leaves unexplained
+    Validate(validate::Validate),
     /// Teach a model from new data, without the old
     Update(update::Update),
     /// Write a Volterra kernel of a model, with error bars, as CSV
@@ -38,6 +41,7 @@ impl Command {
             Self::Inspect(command) => command.run(console),
             Self::Fit(command) => command.run(console),
             Self::Simulate(command) => command.run(console),
+            Self::Validate(command) => command.run(console),
             Self::Update(command) => command.run(console),
             Self::Kernels(command) => command.run(console),
             Self::Export(command) => command.run(),

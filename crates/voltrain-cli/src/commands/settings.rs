@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use voltrain::{Effort, LagBasis, Method, Prior, Volterra};
-use voltrain_io::{ReadOptions, Rows};
+use voltrain_io::{ErrorKind, ReadOptions, Rows};
 
-use crate::data::matrix;
+use crate::data::{ReadFlags, matrix};
 use crate::{Result, files, parse};
 
 const STRUCTURE: &str = "Structure (method auto chooses what is not given)";
@@ -113,14 +113,17 @@ impl Settings {
     }
 
     /// The settings, with their files read and their values checked.
-    pub fn load(&self) -> Result<Volterra> {
+    pub fn load(&self, reading: &ReadFlags) -> Result<Volterra> {
         let mut settings = Volterra::new();
         settings.order = self.order;
         settings.memory = self.memory;
         settings.delays = self.delay.clone();
         settings.ranks = self.rank.clone();
         settings.max_rank = self.max_rank;
-        settings.basis = self.basis_path().map(read_basis).transpose()?.or_else(|| self.laguerre.clone());
+        settings.basis = match self.basis_path() {
+            Some(path) => Some(read_basis(path, reading)?),
+            None => self.laguerre.clone(),
+        };
         settings.prior = self.prior;
         settings.precision = self.precision;
         settings.noise_variance = self.noise_variance;
@@ -137,9 +140,12 @@ impl Settings {
     }
 }
 
-/// The reading flags describe DATA, so they do not apply here.
-fn read_basis(path: &Path) -> Result<LagBasis> {
-    let table = voltrain_io::read_path(path, &ReadOptions::default())?;
+/// The reading flags describe DATA, so they apply here only if the file is ambiguous without them.
+fn read_basis(path: &Path, reading: &ReadFlags) -> Result<LagBasis> {
+    let table = match voltrain_io::read_path(path, &ReadOptions::default()) {
+        Err(error) if matches!(error.kind(), ErrorKind::Ambiguous { .. }) => reading.read(path)?,
+        table => table?,
+    };
     let all = table.select(&table.columns().iter().map(|column| column.name()).collect::<Vec<_>>())?;
     let [functions] = table.take([&all], Rows::ALL)?;
     Ok(LagBasis::Custom(matrix(&functions).to_owned()))

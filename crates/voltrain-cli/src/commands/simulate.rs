@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use voltrain::Model;
 use voltrain::faer::MatRef;
-use voltrain::{Error, Model};
-use voltrain_io::{Cells, Signals, write_csv};
+use voltrain_io::{Cells, write_csv};
 
+use crate::Result;
 use crate::console::Console;
-use crate::data::{InputFlags, matrix};
+use crate::data::{InputFlags, locate, matrix};
 use crate::files::{self, Destination};
-use crate::{Failure, Result};
 
 const AFTER_HELP: &str = "\
 The input columns are those of the fit unless given. Each row of input gives a row of:
@@ -49,14 +49,8 @@ impl Simulate {
         let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model, &self.data])?;
         let model = files::load_model(&self.model)?;
         let inputs = self.inputs.read(&self.data, &model, console)?;
-        warn_of_range(&model, &inputs, console);
-        let locate = |error| match error {
-            Error::SimulationOverflow { row } => {
-                let row = row + self.inputs.rows().start;
-                Failure::from(Error::SimulationOverflow { row }).in_file(files::name(&self.data))
-            }
-            _ => error.into(),
-        };
+        model.excursions(matrix(&inputs)).iter().for_each(|excursion| console.excursion(excursion));
+        let locate = |error| locate(error, &files::name(&self.data), self.inputs.rows());
         if self.mean_only {
             let mean = model.simulate_mean(matrix(&inputs)).map_err(locate)?;
             return out.write(|out| write(out, &model, &[("mean", mean.as_ref())]));
@@ -66,18 +60,6 @@ impl Simulate {
         parts.extend(simulation.sd().map(|sd| ("sd", sd)));
         parts.extend(simulation.model_sd().map(|sd| ("model_sd", sd)));
         out.write(|out| write(out, &model, &parts))
-    }
-}
-
-fn warn_of_range(model: &Model, inputs: &Signals, console: Console) {
-    for (channel, input) in model.inputs().iter().enumerate() {
-        let outside = inputs.column(channel).iter().filter(|value| !(input.min..=input.max).contains(value)).count();
-        if outside > 0 {
-            console.warn(format_args!(
-                "{} leaves the range seen in training, {} to {}, in {outside} of {} rows",
-                inputs.names[channel], input.min, input.max, inputs.rows
-            ));
-        }
     }
 }
 

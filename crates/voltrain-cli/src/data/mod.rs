@@ -1,11 +1,13 @@
 //! From data files and flags to the signals that the library takes.
 
 mod columns;
-mod experiments;
+mod experiment;
+mod flags;
 mod reading;
 
 pub use columns::Columns;
-pub use experiments::{Experiment, ExperimentFlags, InputFlags, records};
+pub use experiment::{Experiment, locate, records};
+pub use flags::{ExperimentFlags, InputFlags};
 pub use reading::ReadFlags;
 
 use voltrain::faer::MatRef;

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use voltrain::{Model, Record};
+use voltrain::Model;
 use voltrain_io::{Rows, Selection, Signals};
 
-use super::{Columns, ReadFlags, matrix, quoted};
+use super::experiment::check_rates;
+use super::{Columns, Experiment, ReadFlags};
 use crate::console::Console;
 use crate::{Failure, Result, files};
 
@@ -46,22 +47,6 @@ pub struct ExperimentFlags {
     inputs: InputFlags,
 }
 
-/// The signals of one DATA file.
-pub struct Experiment {
-    pub file: String,
-    pub inputs: Signals,
-    pub outputs: Signals,
-    sample_rate: Option<f64>,
-}
-
-pub fn records(experiments: &[Experiment]) -> Result<Vec<Record<'_>>> {
-    let records = experiments.iter().map(|experiment| {
-        Record::new(matrix(&experiment.inputs), matrix(&experiment.outputs))
-            .map_err(|error| Failure::data(error.to_string()).in_file(&experiment.file))
-    });
-    records.collect()
-}
-
 impl InputFlags {
     pub fn rows(&self) -> Rows {
         self.rows.unwrap_or(Rows::ALL)
@@ -76,6 +61,10 @@ impl InputFlags {
 }
 
 impl ExperimentFlags {
+    pub fn reading(&self) -> &ReadFlags {
+        &self.inputs.reading
+    }
+
     /// Every file that will be read.
     pub fn paths(&self) -> Vec<&Path> {
         self.data.iter().chain(&self.output_data).map(PathBuf::as_path).collect()
@@ -114,7 +103,7 @@ impl ExperimentFlags {
         model: Option<&Model>,
         console: Console,
     ) -> Result<Experiment> {
-        let (reading, rows, file) = (&self.inputs.reading, self.inputs.rows(), files::name(path));
+        let (reading, rows, file) = (self.reading(), self.inputs.rows(), files::name(path));
         let table = reading.read_aloud(path, console)?;
         let sample_rate = table.sample_rate();
         let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?;
@@ -123,7 +112,7 @@ impl ExperimentFlags {
             let outputs = outputs.select(&table, path)?.allow_missing();
             self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
             let [inputs, outputs] = table.take([&inputs, &outputs], rows)?;
-            return Ok(Experiment { file, inputs, outputs, sample_rate });
+            return Ok(Experiment { file, rows, inputs, outputs, sample_rate });
         };
         let [inputs] = table.take([&inputs], rows)?;
         let (table, output_file) = (reading.read_aloud(output_path, console)?, files::name(output_path));
@@ -138,7 +127,7 @@ impl ExperimentFlags {
                 Rows { end: Some(ours.min(theirs)), ..rows }
             )));
         }
-        Ok(Experiment { file, inputs, outputs, sample_rate })
+        Ok(Experiment { file, rows, inputs, outputs, sample_rate })
     }
 
     /// A column that predicts itself gives a perfect and useless result. It may be meant only beside other inputs.
@@ -152,31 +141,5 @@ impl ExperimentFlags {
         }
         console.warn(format_args!("`{name}` is both an input and an output, so without a delay it predicts itself"));
         Ok(())
-    }
-}
-
-impl Experiment {
-    fn check_against(&self, first: &Self, console: Console) -> Result {
-        check_rates((&first.file, first.sample_rate), (&self.file, self.sample_rate))?;
-        for (ours, theirs) in [(&self.inputs, &first.inputs), (&self.outputs, &first.outputs)] {
-            let list = |signals: &Signals| quoted(signals.names.iter().map(String::as_str));
-            let contrast = || format!("{} gives {} where {} gives {}", self.file, list(ours), first.file, list(theirs));
-            if ours.names.len() != theirs.names.len() {
-                return Err(Failure::data(format!("{}; every experiment needs the same signals", contrast())));
-            }
-            if list(ours).to_lowercase() != list(theirs).to_lowercase() {
-                console.warn(format_args!("{}; they are taken to be the same signals", contrast()));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn check_rates(first: (&str, Option<f64>), second: (&str, Option<f64>)) -> Result {
-    match (first, second) {
-        ((file, Some(rate)), (other, Some(other_rate))) if rate != other_rate => Err(Failure::data(format!(
-            "{file} is sampled at {rate} Hz but {other} at {other_rate} Hz; resample one of them"
-        ))),
-        _ => Ok(()),
     }
 }
