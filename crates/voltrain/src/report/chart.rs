@@ -7,8 +7,6 @@ use super::axis::{Axis, extent};
 
 /// Width and height in pixels.
 pub(super) type Size = (f64, f64);
-/// Three of these fill a row of the page.
-pub(super) const PANEL: Size = (320.0, 210.0);
 /// The width of the page.
 pub(super) const WIDE: f64 = 1000.0;
 
@@ -19,6 +17,11 @@ const BIN: f64 = 3.0;
 const TOP: f64 = 6.0;
 const RIGHT: f64 = 14.0;
 const BOTTOM: f64 = 38.0;
+
+/// The size of each of `count` panels: three to a row, or four where that saves a row.
+pub(super) fn panel(count: usize) -> Size {
+    if count == 4 || count > 6 { (237.0, 200.0) } else { (322.0, 210.0) }
+}
 
 /// Where evenly spaced values lie along x.
 #[derive(Clone, Copy)]
@@ -49,7 +52,7 @@ impl Chart {
     pub fn new(size: Size, x: Axis, y: Axis) -> Self {
         let mut chart = Self { size, x, y, left: 0.0, marks: String::new() };
         let longest = chart.y_ticks().iter().map(|(_, label)| label.chars().count()).max().unwrap_or(0);
-        chart.left = 24.0 + 6.2 * longest.max(6) as f64;
+        chart.left = 24.0 + 6.2 * longest.max(if size.0 == WIDE { 6 } else { 3 }) as f64;
         chart
     }
 
@@ -134,7 +137,7 @@ impl Chart {
     pub fn figure(&self, title: &str, caption: &str) -> String {
         let ((width, height), (inner, tall), left) = (self.size, self.plot(), self.left.round());
         let (mut grid, mut labels) = (String::new(), String::new());
-        for (value, label) in self.x.ticks((inner / 70.0).max(5.0)) {
+        for (value, label) in self.x.ticks((inner / 45.0).clamp(4.5, 13.0)) {
             let x = (left + inner * self.x.share(value)).round();
             grid += &format!("M{x} {TOP}v{}", tall + 4.0);
             labels += &format!(r#"<text x="{x}" y="{}">{}</text>"#, TOP + tall + 16.0, encode_text(&label));
@@ -148,7 +151,7 @@ impl Chart {
         let name =
             |axis: &Axis, pixels: f64| encode_text(&shortened(&axis.label, (pixels / 6.2) as usize)).into_owned();
         format!(
-            r#"<figure><h4>{title}</h4><svg viewBox="0 0 {width} {height}"><path class="grid" d="{grid}"/>{labels}</g>
+            r#"<figure style="width:{share}%"><h4>{title}</h4><svg viewBox="0 0 {width} {height}"><path class="grid" d="{grid}"/>{labels}</g>
 <svg class="marks" x="{left}" y="{TOP}" width="{inner}" height="{tall}" viewBox="0 0 {} {}">{}</svg>
 <path class="frame" d="M{left} {TOP}v{tall}h{inner}"/><text class="name" x="{}" y="{}">{}</text>
 <text class="name" transform="translate(11 {})rotate(-90)">{}</text></svg><figcaption>{caption}</figcaption></figure>
@@ -161,6 +164,7 @@ impl Chart {
             name(&self.x, inner),
             TOP + tall / 2.0,
             name(&self.y, tall + 2.0 * TOP),
+            share = 100.0 * width / WIDE,
             title = encode_text(title),
         )
     }

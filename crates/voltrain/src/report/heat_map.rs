@@ -1,7 +1,7 @@
 //! The second kernel of one output as a heat map, with a block for each pair of inputs.
 
 use super::axis::{Axis, extent};
-use super::chart::{Chart, PANEL, shortened};
+use super::chart::{Chart, Size, shortened};
 use super::inside::Inside;
 use crate::model::Short;
 use crate::{Result, Tap};
@@ -13,7 +13,7 @@ const SHADES: i32 = 10;
 const NEGATIVE: [f64; 3] = [24.0, 84.0, 160.0];
 const POSITIVE: [f64; 3] = [184.0, 42.0, 30.0];
 
-pub(super) fn figure(inside: &Inside<'_>, output: usize) -> Result<String> {
+pub(super) fn figure(size: Size, inside: &Inside<'_>, output: usize) -> Result<String> {
     let inputs = &inside.model.inputs;
     let grids: Vec<_> = (0..inputs.len()).map(|input| Grid::new(inside, output, input)).collect();
     let taps: Vec<_> = grids.iter().flat_map(|grid| grid.taps.clone()).collect();
@@ -32,11 +32,11 @@ pub(super) fn figure(inside: &Inside<'_>, output: usize) -> Result<String> {
         ),
         _ => {
             let middles = starts.iter().zip(&grids).map(|(start, grid)| start + grid.taps.len() as f64 / 2.0);
-            let names = inputs.iter().map(|input| shortened(&input.name, (36 / inputs.len()).clamp(2, 8)));
+            let names = inputs.iter().map(|input| shortened(&input.name, (24 / inputs.len()).clamp(2, 8)));
             Axis::new(format!("{label} input and lag"), (0.0, side as f64)).with_ticks(middles.zip(names).collect())
         }
     };
-    let mut chart = Chart::new(PANEL, axis("first"), axis("second"));
+    let mut chart = Chart::new(size, axis("first"), axis("second"));
     chart.fill(side, &cells(&values, side, peak));
     for &start in &starts[1..] {
         chart.upright("zero", start);
@@ -44,12 +44,12 @@ pub(super) fn figure(inside: &Inside<'_>, output: usize) -> Result<String> {
     }
     let colours = [-SHADES, 0, SHADES].map(colour).join(",");
     let mut caption = format!(
-        r#"<span class="key">−{0}<i class="scale" style="background:linear-gradient(90deg,{colours})"></i>+{0}</span> "#,
+        r#"<span class="scale">−{0}<i style="background:linear-gradient(90deg,{colours})"></i>+{0}</span> "#,
         Short(peak)
     );
     if inputs.len() > 1 {
         let last = grids.iter().map(|grid| grid.first + grid.taps.len() * grid.stride - 1).max().unwrap_or(0);
-        caption += &format!("Scaled by half of each input's range. Lags rise within a block, to at most {last}. ");
+        caption += &format!("Scaled by half of each input's range. Blocks run to lag {last} at most. ");
     }
     if let Some(stride) = grids.iter().map(|grid| grid.stride).max().filter(|&stride| stride > 1) {
         caption += &format!("One lag in {stride} is shown.");

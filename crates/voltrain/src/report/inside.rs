@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::{Mat, MatRef};
 
 use super::axis::{Axis, extent};
-use super::chart::{Chart, PANEL, Spacing, band_ends, with_band};
+use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
 use super::heat_map;
 use crate::model::Short;
 use crate::{Estimates, Kernel, Kernels, Model, Record, Result, Tap};
@@ -40,12 +40,14 @@ impl<'a> Inside<'a> {
 
     pub fn panels(&self, output: usize) -> Result<String> {
         let inputs = || 0..self.model.inputs.len();
-        let mut html: String = inputs().map(|input| self.first_kernel(output, input)).collect();
-        if self.model.members_of(output).any(|member| member.train().order() > 1) {
-            html += &heat_map::figure(self, output)?;
+        let nonlinear = self.model.members_of(output).any(|member| member.train().order() > 1);
+        let size = panel(2 * inputs().len() + 1 + usize::from(nonlinear));
+        let mut html: String = inputs().map(|input| self.first_kernel(size, output, input)).collect();
+        if nonlinear {
+            html += &heat_map::figure(size, self, output)?;
         }
-        html.extend(inputs().map(|input| self.steady_state(output, input)));
-        Ok(html + &self.orders(output))
+        html.extend(inputs().map(|input| self.steady_state(size, output, input)));
+        Ok(html + &self.orders(size, output))
     }
 
     /// The entries of `first` and `diagonal` through which `input` reaches `output`.
@@ -55,13 +57,20 @@ impl<'a> Inside<'a> {
         position(lags.start)..position(lags.end)
     }
 
-    fn first_kernel(&self, output: usize, input: usize) -> String {
+    fn first_kernel(&self, size: Size, output: usize, input: usize) -> String {
         let (name, lags) = (&self.model.inputs[input].name, self.model.lags(output, input));
         let curve = Curve::new(self.first.mean(), self.first.sd(), self.entries(output, input), output);
         let x = Axis::counting("lag (samples)", lags.start as f64, lags.end as f64 - 1.0);
+        // The scale reaches a fifth of the strongest input's effect, so that a weak input does not look strong.
+        let effect = |input| {
+            let peak = extent(self.entries(output, input).map(|entry| self.first.mean()[(entry, output)].abs())).1;
+            peak * sweep(self.model, input).step
+        };
+        let least = 0.2 * extent((0..self.model.inputs.len()).map(effect)).1 / sweep(self.model, input).step;
         let (low, high) = curve.range();
+        let (low, high) = if least.is_finite() && high.max(-low) < least { (-least, least) } else { (low, high) };
         let y = Axis::padded(format!("{} per {name}", self.model.outputs[output].name), (low.min(0.0), high.max(0.0)));
-        let (mut chart, spacing) = (Chart::new(PANEL, x, y), Spacing::counting(lags.start as f64));
+        let (mut chart, spacing) = (Chart::new(size, x, y), Spacing::counting(lags.start as f64));
         chart.level("zero", 0.0);
         if lags.len() <= 24 {
             // So few lags are separate values, not a curve.
@@ -76,17 +85,19 @@ impl<'a> Inside<'a> {
         chart.figure(&format!("First kernel of {name}"), &self.caption("The response to a small pulse"))
     }
 
-    fn steady_state(&self, output: usize, input: usize) -> String {
+    fn steady_state(&self, size: Size, output: usize, input: usize) -> String {
         let (signal, rows) = (&self.model.inputs[input], input * LEVELS..(input + 1) * LEVELS);
         let curve = Curve::new(self.steady.mean(), self.steady.sd(), rows, output);
-        let y = Axis::padded(&self.model.outputs[output].name, curve.range());
-        let mut chart = Chart::new(PANEL, Axis::new(&signal.name, (signal.min, signal.max)), y);
+        // One scale for all inputs, so that a weak one looks weak.
+        let all = Curve::new(self.steady.mean(), self.steady.sd(), 0..self.steady.mean().nrows(), output);
+        let y = Axis::padded(&self.model.outputs[output].name, all.range());
+        let mut chart = Chart::new(size, Axis::new(&signal.name, (signal.min, signal.max)), y);
         curve.draw(&mut chart, sweep(self.model, input));
         chart.upright("guide", self.model.operating_point()[input]);
-        chart.figure(&format!("Steady state against {}", signal.name), &self.caption("Where a constant input settles"))
+        chart.figure(&format!("Steady state against {}", signal.name), &self.caption("The output for a constant input"))
     }
 
-    fn orders(&self, output: usize) -> String {
+    fn orders(&self, size: Size, output: usize) -> String {
         let highest = self.model.members_of(output).map(|member| member.train().order()).max().unwrap_or(1);
         let parts = &self.orders.col_as_slice(output)[1..=highest];
         let top = extent(parts.iter().copied()).1;
@@ -99,12 +110,12 @@ impl<'a> Inside<'a> {
         if highest <= 12 {
             x = x.with_ticks(bars().map(|(order, _)| (order, order.to_string())).collect());
         }
-        let mut chart = Chart::new(PANEL, x, y);
+        let mut chart = Chart::new(size, x, y);
         chart.boxes("bar", bars().map(|(order, part)| ((order - 0.35, order + 0.35), (0.0, part))));
-        if highest <= 5 {
+        if highest <= 3 {
             bars().for_each(|(order, part)| chart.label(order, part, &Short(part).to_string()));
         }
-        chart.figure("Contribution of each order", "Each order's part of this simulation. Parts can cancel each other.")
+        chart.figure("Contribution of each order", "Each order's part of this simulation. Parts can cancel.")
     }
 
     fn caption(&self, text: &str) -> String {

@@ -8,7 +8,7 @@ use super::residuals;
 use super::signals::Timeline;
 use crate::model::Short;
 use crate::validation::score_cells;
-use crate::{Model, Record, Result, Scores, Validation};
+use crate::{Model, Record, Result, Scores, Validation, Warning};
 
 /// What [`Model::report`] cannot tell from the records.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -109,16 +109,26 @@ fn scores(validation: &Validation) -> String {
 
 /// The findings, the excursions and the warnings of the fit, cautions first.
 fn findings(model: &Model, validation: &Validation) -> String {
-    let mut items = Vec::new();
+    let mut items: Vec<(bool, String, String)> = Vec::new();
     for output in &validation.outputs {
-        items.extend(output.findings.iter().map(|finding| (finding.caution, &*output.name, finding.to_string())));
+        for finding in &output.findings {
+            match items.iter_mut().find(|(.., text)| *text == finding.message) {
+                Some((_, outputs, _)) => *outputs += &format!(", {}", output.name),
+                None => items.push((finding.caution, output.name.clone(), finding.message.clone())),
+            }
+        }
     }
-    items.extend(validation.excursions.iter().map(|excursion| (!excursion.slight, "Range", excursion.to_string())));
-    items.extend(model.summary.warnings.iter().map(|warning| (true, "Fit", warning.to_string())));
+    for excursion in &validation.excursions {
+        items.push((!excursion.slight, "Input range".into(), excursion.to_string()));
+    }
+    for warning in &model.summary.warnings {
+        let routine = matches!(warning, Warning::MissingRows { .. } | Warning::RanksLowered { .. });
+        items.push((!routine, "From the fit".into(), warning.to_string()));
+    }
     if !model.has_bands() {
         items.push((
             false,
-            "Fit",
+            "From the fit".into(),
             format!("method {} gives no posterior, so there are no bands", model.summary.method),
         ));
     }
@@ -146,7 +156,7 @@ fn settings(model: &Model) -> String {
     });
     format!(
         "<pre>{}\nseed {}</pre><table><thead><tr><th>Input<th>Lowest in training<th>Highest in training<th>Operating point<tbody>{}</table>\
-         <p>Kernels and orders are expanded about the operating point. A steady-state curve moves one input and holds the others there.</p>",
+         <p>Kernels and orders are expanded about the operating point. A steady-state curve moves one input and holds the others there; its dashed line marks that point.</p>",
         encode_text(&model.to_string()),
         model.summary.seed,
         rows.collect::<String>(),

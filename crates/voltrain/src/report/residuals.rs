@@ -1,20 +1,21 @@
 //! The residual tests and the calibration of one output.
 
 use super::axis::Axis;
-use super::chart::{Chart, PANEL};
+use super::chart::{Chart, Size, panel};
 use crate::{Correlation, Coverage, OutputValidation};
 
 pub(super) fn panels(output: &OutputValidation) -> String {
-    let own = output.autocorrelation.iter().map(|test| correlation("Residual autocorrelation", test));
+    let size = panel(2 + output.input_correlations.len());
+    let own = output.autocorrelation.iter().map(|test| correlation(size, "Residual autocorrelation", test));
     let inputs = output.input_correlations.iter();
-    let inputs = inputs.map(|test| correlation(&format!("Residual against {}", test.input), &test.correlation));
-    own.chain(inputs).chain(calibration(&output.calibration)).collect()
+    let inputs = inputs.map(|test| correlation(size, &format!("Residual against {}", test.input), &test.correlation));
+    own.chain(inputs).chain(calibration(size, &output.calibration)).collect()
 }
 
-fn correlation(title: &str, test: &Correlation) -> String {
+fn correlation(size: Size, title: &str, test: &Correlation) -> String {
     let (first, reach) = (test.first_lag as f64, 1.15 * test.peak.abs().max(test.bound));
     let x = Axis::counting("lag (samples)", first.min(0.0), first + test.values.len() as f64 - 1.0);
-    let mut chart = Chart::new(PANEL, x, Axis::padded("correlation", (-reach, reach)));
+    let mut chart = Chart::new(size, x, Axis::padded("correlation", (-reach, reach)));
     chart.boxes("band", [((f64::NEG_INFINITY, f64::INFINITY), (-test.bound, test.bound))]);
     chart.stems("simulated", first, &test.values);
     chart.level("zero", 0.0);
@@ -24,16 +25,16 @@ fn correlation(title: &str, test: &Correlation) -> String {
     } else {
         "Every lag is within the".into()
     };
-    chart.figure(title, &format!("{verdict} shaded bound of ±{:.3} that chance allows.", test.bound))
+    chart.figure(title, &format!("{verdict} shaded bound of chance, ±{:.3}.", test.bound))
 }
 
-fn calibration(curve: &[Coverage]) -> Option<String> {
+fn calibration(size: Size, curve: &[Coverage]) -> Option<String> {
     let points: Vec<_> = curve.iter().map(|point| (100.0 * point.nominal, 100.0 * point.observed)).collect();
     points.first()?;
     let percent = |label| Axis::new(label, (0.0, 103.0));
-    let mut chart = Chart::new(PANEL, percent("nominal band (%)"), percent("samples inside (%)"));
+    let mut chart = Chart::new(size, percent("nominal band (%)"), percent("samples inside (%)"));
     chart.polyline("guide", &[(0.0, 0.0), (100.0, 100.0)]);
     chart.polyline("simulated", &points);
     chart.dots("simulated", &points);
-    Some(chart.figure("Calibration of the bands", "Below the diagonal the bands are too narrow; above it, too wide."))
+    Some(chart.figure("Calibration of the bands", "Too narrow below the diagonal, too wide above it."))
 }

@@ -41,12 +41,14 @@ impl Timeline {
         let errors: Vec<_> = measured.iter().zip(&mean).map(|(measured, mean)| measured - mean).collect();
         let (band, all) = (band_ends(&mean, &sd), 0..measured.len());
         let keys = |first: &[(&str, &str)]| {
-            let optional =
-                [(!sd.is_empty(), ("band", "95% band of a measurement")), (self.skip > 0, ("skipped", "not scored"))];
+            let optional = [
+                (!sd.is_empty(), ("band", "95% band of a measurement")),
+                (self.skip > 0, ("skipped", "warm-up, not scored")),
+            ];
             legend(first) + &legend(&optional.iter().filter(|key| key.0).map(|key| key.1).collect::<Vec<_>>())
         };
         let comparison = |height, rows: Range<usize>| {
-            self.chart(height, name, rows, &band, &[("measured", &measured), ("simulated", &mean)])
+            self.chart(height, name, rows, &band, &[("measured", &measured), ("simulated outline", &mean)])
         };
         let mut caption = keys(&[("measured", "measured"), ("simulated", "simulated from the inputs alone")]);
         if all.len() > CROWDED {
@@ -76,8 +78,10 @@ impl Timeline {
             chart.level("limit", input.min);
             chart.level("limit", input.max);
             let last = index + 1 == model.inputs.len();
-            chart
-                .figure(&input.name, &if last { legend(&[("limit", "range seen in training")]) } else { String::new() })
+            chart.figure(
+                &format!("Input {}", input.name),
+                &if last { legend(&[("limit", "range seen in training")]) } else { String::new() },
+            )
         });
         figures.collect()
     }

@@ -25,7 +25,7 @@ pub struct Excursion {
     /// The greatest distance from the training range, in the input's units.
     pub excess: f64,
     /// Whether it is no more than a fresh record of the same kind would show: up to 2% of the width of the training
-    /// range, or up to 20% in at most 2% of the rows.
+    /// range, 20% in at most 2% of the rows, or 35% in at most 0.5% of them.
     pub slight: bool,
 }
 
@@ -44,7 +44,11 @@ impl Model {
                 total_rows += 1;
             }
             let excess = (input.min - low).max(high - input.max);
-            let allowed = if 50 * rows <= total_rows { 0.2 } else { 0.02 };
+            let allowed = match rows as f64 / total_rows as f64 {
+                ..=0.005 => 0.35,
+                ..=0.02 => 0.2,
+                _ => 0.02,
+            };
             (rows > 0).then(|| Excursion {
                 input: input.name.clone(),
                 training_range: (input.min, input.max),
@@ -63,7 +67,7 @@ impl fmt::Display for Excursion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { input, training_range: (min, max), range: (low, high), rows, total_rows, excess, slight } = self;
         let [min, max, low, high, excess] = [min, max, low, high, excess].map(|&value| Short(value));
-        let verb = if *slight { "goes slightly outside" } else { "leaves" };
+        let verb = if *slight { "slightly leaves" } else { "leaves" };
         write!(f, "input {input} {verb} the training range ({min} to {max}) in {rows} of {total_rows} rows")?;
         if *slight {
             write!(f, ", by at most {excess}, as a fresh record often does")
