@@ -126,11 +126,7 @@ fn findings(model: &Model, validation: &Validation) -> String {
         items.push((!routine, "From the fit".into(), warning.to_string()));
     }
     if !model.has_bands() {
-        items.push((
-            false,
-            "From the fit".into(),
-            format!("method {} gives no posterior, so there are no bands", model.summary.method),
-        ));
+        items.push((false, "From the fit".into(), "the model has no posterior, so there are no bands".into()));
     }
     items.sort_by_key(|&(caution, ..)| !caution);
     let items = items.iter().map(|(caution, subject, text)| {
@@ -156,7 +152,8 @@ fn settings(model: &Model) -> String {
     });
     format!(
         "<pre>{}\nseed {}</pre><table><thead><tr><th>Input<th>Lowest in training<th>Highest in training<th>Operating point<tbody>{}</table>\
-         <p>Kernels and orders are expanded about the operating point. A steady-state curve moves one input and holds the others there; its dashed line marks that point.</p>",
+         <p>Kernels and orders are expanded about the operating point. A steady-state curve moves one input and holds the others there; its dashed line marks that point. \
+         It is an extrapolation at levels where the training input never dwelt.</p>",
         encode_text(&model.to_string()),
         model.summary.seed,
         rows.collect::<String>(),

@@ -98,7 +98,10 @@ pub(super) fn of(model: &Model, output: usize, result: &OutputValidation) -> Vec
 fn errors(result: &OutputValidation, held_out: Option<f64>) -> Vec<Finding> {
     let (scores, mut findings) = (&result.scores, Vec::new());
     if let Some(explained) = scores.nmse_db.map(|db| 1.0 - 10f64.powf(db / 10.0)).filter(|&share| share < 0.5) {
-        let message = format!("poor fit: the model explains only {:.0}% of the variance", 100.0 * explained.max(0.0));
+        let message = match explained {
+            ..0.005 => "poor fit: the model does no better than a constant".into(),
+            _ => format!("poor fit: the model explains only {:.0}% of the variance", 100.0 * explained),
+        };
         findings.push(caution(FindingKind::PoorFit, message));
     }
     // Ratios between errors that are both negligible say nothing.
