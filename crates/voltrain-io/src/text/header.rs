@@ -5,7 +5,7 @@ use super::number::{self, is_number, is_word};
 use super::sample::{Record, Role};
 use crate::error::{excerpt, printable};
 use crate::write::FORMULA_STARTS;
-use crate::{Delimiter, ErrorKind, Header, limits};
+use crate::{Delimiter, ErrorKind, Header, ReadOptions, limits};
 
 /// How far above the data the names can be: units, a rule and a line of remarks may lie between.
 const DEPTH: usize = 4;
@@ -26,13 +26,16 @@ pub(super) fn read(
     data: &Record<'_>,
     roles: &[Role],
     delimiter: Delimiter,
-    header: Header,
+    options: &ReadOptions,
 ) -> Result<(Vec<Heading>, Vec<String>), ErrorKind> {
+    // `--data-row` may pass over samples, and those name nothing.
+    let passed = above.iter().rev().take_while(|record| options.data_row.is_some() && is_sample(record, roles));
+    let preamble = &above[..above.len() - passed.count()];
     // The lines that have a cell for each column, nearest to the data first.
-    let rows: Vec<(u64, Vec<String>)> = (above.iter().rev().take(DEPTH))
+    let rows: Vec<(u64, Vec<String>)> = (preamble.iter().rev().take(DEPTH))
         .filter_map(|record| Some((record.line, names(record, data, roles, delimiter)?)))
         .collect();
-    let chosen = match header {
+    let chosen = match options.header {
         Header::None => None,
         Header::Row(line) => {
             let record = above.iter().find(|record| record.line == line).ok_or_else(|| ErrorKind::Ambiguous {
@@ -43,7 +46,7 @@ pub(super) fn read(
             Some((line, names(record, data, roles, delimiter).unwrap_or_else(|| texts(record))))
         }
         Header::Auto if rows.is_empty() => {
-            refuse_too_few_names(above.last(), roles, delimiter)?;
+            refuse_too_few_names(preamble.last(), roles, delimiter)?;
             None
         }
         Header::Auto => {
@@ -78,6 +81,14 @@ pub(super) fn read(
         notes.push(format!("the names on line {line} are not UTF-8: set --encoding, for example to windows-1252"));
     }
     Ok((names[..width].iter().enumerate().map(heading).collect(), notes))
+}
+
+/// Whether the first column of numbers or dates holds one in `record`.
+fn is_sample(record: &Record<'_>, roles: &[Role]) -> bool {
+    roles.iter().position(|role| *role != Role::Other).is_some_and(|column| match roles[column] {
+        Role::Date => record.cell(column).first().is_some_and(u8::is_ascii_digit),
+        _ => is_number(record.cell(column)),
+    })
 }
 
 fn skipped<'a>(records: impl Iterator<Item = &'a Record<'a>>) -> Option<String> {

@@ -53,7 +53,7 @@ impl Layout {
             None => first + data_start(&records[first..], &roles, delimiter, options.header)?,
         };
         let (above, data) = records.split_at(start);
-        let (mut headings, mut notes) = header::read(above, &data[0], &roles, delimiter, options.header)?;
+        let (mut headings, mut notes) = header::read(above, &data[0], &roles, delimiter, options)?;
         let gap = above.last().map_or(0, |record| record.offset + record.text.len())..data[0].offset;
         if text[gap].iter().any(|byte| !b" \r\n".contains(byte)) {
             notes.push(format!("skipped rows of empty cells above line {}, where the data starts", data[0].line));
