@@ -50,3 +50,13 @@ pub fn as_json(model: &Model) -> Value {
         "warnings": summary.warnings.iter().map(ToString::to_string).collect::<Value>(),
     })
 }
+
+/// A number to six significant digits.
+pub fn figure(value: f64) -> String {
+    let rounded = format!("{value:.5e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e7).contains(&f64::abs(rounded)) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}

@@ -51,6 +51,18 @@ impl<'a> Destination<'a> {
         Ok(Self { path: Some(path) })
     }
 
+    /// Like [`Self::file`], but it also spares any data file, which `--model *.csv` would name by accident.
+    pub fn model(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
+        const DATA: [&str; 9] = ["csv", "tsv", "txt", "dat", "lvm", "mat", "npy", "npz", "wav"];
+        let destination = Self::file(path, inputs)?;
+        let named_as_data = path.extension().is_some_and(|end| DATA.iter().any(|data| end.eq_ignore_ascii_case(data)));
+        if named_as_data && path.metadata().is_ok_and(|file| file.len() > 0) && !is_model(path) {
+            let message = "the model would overwrite what looks like a data file; give --model another path";
+            return Err(Failure::data(message).in_file(path.display()));
+        }
+        Ok(destination)
+    }
+
     /// Standard output if there is no `path` or it is `-`.
     pub fn file_or_stdout(path: Option<&'a Path>, inputs: &[&Path]) -> Result<Self> {
         path.filter(|path| !is_standard(path)).map_or(Ok(Self { path: None }), |path| Self::file(path, inputs))

@@ -30,7 +30,7 @@ The exit status is 0 on success, 1 for bad data, files or numerics, and 2 for ba
 
 /// Fit a nonlinear model with error bars to the measured inputs and outputs of a system
 #[derive(Parser)]
-#[command(name = "voltrain", version, after_help = EXAMPLES, max_term_width = 120)]
+#[command(name = "voltrain", version, after_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -40,7 +40,7 @@ struct Cli {
     #[arg(value_parser = parse::within::<1, 1024>, allow_hyphen_values = true)]
     threads: Option<usize>,
 
-    /// Print no progress, notes, warnings or summary of a fit
+    /// Print no progress, notes, warnings or summary of a fit or update
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
 }

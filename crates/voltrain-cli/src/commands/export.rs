@@ -8,13 +8,21 @@ use voltrain::DEFAULT_C_PREFIX;
 use crate::files::{self, Destination};
 use crate::{Failure, Result};
 
+const AFTER_HELP: &str = "\
+Both formats give the expected output, without error bars:
+  c     one C99 file with a step function, which needs no library and allocates nothing
+  json  the coefficients, for a few lines of MATLAB or Python to evaluate
+
+Example:
+  voltrain export tanks.vtm --format c --out tanks.c";
+
 #[derive(Args)]
-#[command(after_help = "Example:\n  voltrain export tanks.vtm --format c --out tanks.c")]
+#[command(after_help = AFTER_HELP)]
 pub struct Export {
     /// A model file
     model: PathBuf,
 
-    /// What to write; either gives the expected output, without error bars
+    /// What to write
     #[arg(long)]
     format: Format,
 
@@ -29,9 +37,7 @@ pub struct Export {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    /// One C99 file with a state struct and a step function, which needs no library and allocates nothing
     C,
-    /// The coefficients, for a few lines of MATLAB or Python to evaluate
     Json,
 }
 

@@ -15,7 +15,7 @@ use crate::{Failure, Result, describe};
 
 const AFTER_HELP: &str = "\
 Methods:
-  auto     chooses every setting that is not given, averages several models and calibrates the error bars
+  auto     chooses every setting not given, averages several models and calibrates the error bars
   map      a fixed structure, with the prior in every update; needs --order, --memory and --rank
   bamvals  mvals, then one Bayesian update; needs --order, --memory and --rank
   mvals    least squares, without a prior or error bars; needs --order, --memory and --rank
@@ -54,7 +54,7 @@ impl Fit {
         let settings = self.settings.load(self.data.reading())?;
         let mut sources = self.data.paths();
         sources.extend(self.settings.basis_path());
-        let destination = Destination::file(&self.model, &sources)?;
+        let destination = Destination::model(&self.model, &sources)?;
         sources.extend(self.settings.warm_start_path());
         let report = self.report.as_deref().map(|path| Destination::file(path, &sources)).transpose()?;
         if report.as_ref().is_some_and(|report| report.collides_with(&destination)) {

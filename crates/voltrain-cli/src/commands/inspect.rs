@@ -9,7 +9,8 @@ use voltrain_io::{Summary, Table};
 
 use crate::console::{self, Console};
 use crate::data::ReadFlags;
-use crate::{Result, describe, files};
+use crate::describe::{self, figure};
+use crate::{Result, files};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  voltrain inspect run1.csv")]
@@ -91,14 +92,4 @@ fn tabulate(columns: &[Summary]) -> String {
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// A number to six significant digits.
-fn figure(value: f64) -> String {
-    let rounded = format!("{value:.5e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e7).contains(&f64::abs(rounded)) {
-        format!("{rounded}")
-    } else {
-        format!("{rounded:e}")
-    }
 }

@@ -11,12 +11,13 @@ use voltrain_io::{Cells, write_csv};
 
 use crate::console::Console;
 use crate::data::quoted;
+use crate::describe::figure;
 use crate::files::{self, Destination};
 use crate::{Failure, Result, parse};
 
 const AFTER_HELP: &str = "\
-The columns are output,input1,lag1,...,inputK,lagK,mean,sd. The kernel is symmetric and in the units of the data,
-and every order of its indices is listed.
+The columns are output,input1,lag1,...,inputK,lagK,mean,sd.
+The kernel is symmetric, in the units of the data, and every order of its indices is listed.
 
 Examples:
   voltrain kernels tanks.vtm --order 1 --about 3 --out h1.csv
@@ -66,7 +67,25 @@ impl Kernels {
         if self.order > model.order() {
             console.note(format_args!("the model has order {}, so this kernel is zero", model.order()));
         }
+        self.warn_of_extrapolation(&model, console);
         out.write(|out| write(out, &model, &kernel))
+    }
+
+    /// The kernel of the highest order is the same about any point; the lower ones are not.
+    fn warn_of_extrapolation(&self, model: &Model, console: Console) {
+        let levels = self.about.clone().unwrap_or_else(|| vec![0.0; model.inputs().len()]);
+        let excursions = model.excursions(MatRef::from_row_major_slice(&levels, 1, levels.len()));
+        if let Some(far) = excursions.iter().find(|excursion| !excursion.slight)
+            && self.order < model.order()
+        {
+            let typical: Vec<_> = model.operating_point().into_iter().map(figure).collect();
+            console.warn(format_args!(
+                "this kernel is expanded about {} = {}, outside the range seen in training; for the model's operating point, pass --about {}",
+                far.input,
+                figure(far.range.0),
+                typical.join(",")
+            ));
+        }
     }
 
     fn read(&self, model: &Model) -> Result<Kernel> {

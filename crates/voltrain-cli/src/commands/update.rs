@@ -10,7 +10,7 @@ use crate::files::{self, Destination};
 use crate::{Result, parse};
 
 const AFTER_HELP: &str = "\
-The columns are those of the fit unless given. Give the experiments in the order of their measurement.
+The columns are those of the fit unless given. List the experiments from oldest to newest.
 
 Example:
   voltrain update tanks.vtm run2.csv --model updated.vtm";
@@ -36,7 +36,7 @@ pub struct Update {
 
 impl Update {
     pub fn run(self, console: Console) -> Result {
-        let destination = Destination::file(&self.model, &self.data.paths())?;
+        let destination = Destination::model(&self.model, &self.data.paths())?;
         let mut model = files::load_model(&self.old)?;
         let experiments = self.data.read(Some(&model), console)?;
         let before = model.summary().updated_rows;

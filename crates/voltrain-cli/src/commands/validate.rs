@@ -11,7 +11,8 @@ use crate::files::{self, Destination};
 use crate::{Result, parse};
 
 const AFTER_HELP: &str = "\
-The model runs on the inputs alone; the measured outputs only score it. The columns are those of the fit unless given.
+The model runs on the inputs alone; the measured outputs only score it.
+The columns are those of the fit unless given.
 
 Example:
   voltrain validate tanks.vtm run2.csv --report report.html";

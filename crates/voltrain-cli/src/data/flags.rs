@@ -16,7 +16,7 @@ use crate::{Failure, Result, files};
 #[command(next_help_heading = "Signals")]
 pub struct InputFlags {
     /// The input columns: names or numbers from 1, separated by commas
-    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    #[arg(long, value_name = "COLS", value_delimiter = ',', display_order = 0)]
     input: Vec<String>,
 
     /// Use rows A up to but not including B, counted from 0; either end may be left out

@@ -93,12 +93,14 @@ fn missing_outputs_are_left_out_without_shifting_a_row() {
 #[test]
 fn each_reading_flag_changes_what_is_read() {
     let scratch = Scratch::new();
-    let cases: [(&[u8], &str, &str, usize, f64); 7] = [
+    let cases: [(&[u8], &str, &str, usize, f64); 9] = [
         (b"1,5\n2,5\n3,5\n", "--delimiter semicolon", "column1", 3, 1.5),
         (b"u;y\n1.500;2\n2.500;3\n", "--decimal comma", "u", 2, 1500.0),
         (b"1;2\n3;4\n5;6\n", "--header-row 1", "ch1", 2, 3.0),
         (b"u,y\n3,4\n5,6\n", "--no-header --data-row 2", "column1", 2, 3.0),
         (b"u,y\n1,2\n3,4\n5,6\n", "--data-row 3", "u", 2, 3.0),
+        (b"u,y\n1,2\n1,oops\n1,2\n1,2\n1,2\n3,4\n5,6\n", "--data-row 7", "u", 2, 3.0),
+        (b"1;2\n3;4\n5;6\n", "--data-row 2", "column1", 2, 3.0),
         (b"\xb5,y\n1,2\n3,4\n", "--encoding windows-1252", "\u{b5}", 2, 1.0),
         (b"u,y\n1,2\n\n3,4\n", "--blank-rows missing", "u", 3, 1.0),
     ];

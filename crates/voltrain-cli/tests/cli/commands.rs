@@ -137,6 +137,8 @@ fn kernels_are_those_of_the_system() {
     }
     assert_eq!(header(&scratch.ok("kernels m.vtm --order 2").stdout), "output,input1,lag1,input2,lag2,mean,sd");
     assert_eq!(header(&scratch.ok("kernels m.vtm --order 0 --mean-only").stdout), "output,mean");
+    assert!(scratch.ok("kernels m.vtm --order 1 --about 5").stderr.contains("about u = 5, outside the range"));
+    assert_eq!(scratch.ok("kernels m.vtm --order 1").stderr, "");
     scratch.fails("kernels m.vtm --order 12", 1, &["--slice", "--diagonal"]);
 }
 

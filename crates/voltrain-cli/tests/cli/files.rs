@@ -5,13 +5,14 @@ use std::fs::{self, File};
 use crate::scratch::{EXACT, Scratch, column, finish};
 
 #[test]
-fn no_command_overwrites_what_it_reads() {
+fn no_command_overwrites_data_or_what_it_reads() {
     let scratch = Scratch::with_model();
     let contents = || ["a.csv", "b.csv", "m.vtm"].map(|name| scratch.bytes(name));
     let before = contents();
     let fit = "fit a.csv --input u --output y";
     let lines = [
         &format!("{fit} --model ./a.csv"),
+        &format!("{fit} --model b.csv"),
         &format!("{fit} --output-data b.csv --model b.csv"),
         &format!("{fit} --basis b.csv --model b.csv"),
         &format!("{fit} --model new.vtm --report a.csv"),
