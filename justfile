@@ -21,4 +21,4 @@ bench *arguments:
 
 # Fuzz one target for five minutes. Needs cargo-fuzz and a nightly toolchain.
 fuzz target:
-    cargo +nightly fuzz run {{target}} -- -max_total_time=300
+    cargo +nightly fuzz run --sanitizer none {{target}} -- -max_total_time=300

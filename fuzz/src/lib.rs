@@ -2,6 +2,8 @@
 
 use std::sync::Once;
 
+use voltrain::Model;
+use voltrain::faer::Mat;
 use voltrain_io::{Cells, ReadOptions, Rows, read_bytes, write_csv};
 
 /// Keeps rayon's work on the fuzzer's thread, so that coverage is repeatable.
@@ -33,5 +35,18 @@ pub fn check_data_file(bytes: &[u8], options: ReadOptions) {
         write_csv(&mut csv, &["x"], &[Cells::Numbers(&signal.values)]).unwrap();
         let again = read_bytes(&csv, &ReadOptions::default()).expect("what we write, we can read");
         assert_eq!(again.columns()[0].values(), signal.values);
+    }
+}
+
+/// A model must open again once saved, and either refuse to simulate or give finite numbers.
+pub fn check_model(model: &Model) {
+    assert!(Model::from_bytes(&model.to_bytes().unwrap()).expect("what we save, we can open") == *model);
+    let inputs = Mat::from_fn(5, model.inputs().len(), |row, input| (row + input) as f64);
+    if let Ok(simulation) = model.simulate(inputs.as_ref()) {
+        assert!(simulation.mean().is_all_finite() && simulation.sd().is_none_or(|sd| sd.is_all_finite()));
+    }
+    assert!(model.to_string().starts_with("Volterra model"));
+    if model.warm_up() < 100 {
+        let _ = (model.kernels().table(1), model.draw(0), model.stream());
     }
 }
