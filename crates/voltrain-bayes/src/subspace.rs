@@ -157,7 +157,7 @@ impl Environment {
         Self { left, right, cores, outputs, span, lefts, rights, columns: Vec::new(), scratch: Vec::new() }
     }
 
-    /// e, laid out as in a [`DesignBlock`].
+    /// e, with entry k of output l in column l + L·k.
     pub fn of(&mut self, lifted: &[Column]) -> &[Column] {
         for (d, core) in self.left.iter().enumerate().take(self.cores.end - 1) {
             let (done, next) = self.lefts.split_at_mut(d + 1);
@@ -203,7 +203,7 @@ impl Design for Regression<'_> {
         let (mut environment, mut scratch) = (Environment::new(self.subspace), Vec::new());
         for index in blocks {
             let (lifted, targets) = (self.data.rows().block(index, &mut scratch), self.data.targets().columns(index));
-            each(DesignBlock { index, lifted, environment: environment.of(lifted), targets });
+            each(DesignBlock { index, lifted, left: environment.of(lifted), right: &[Column::ONE], targets });
         }
     }
 }

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use voltrain_lift::Rows;
-use voltrain_lift::block::{Column, Slices, identity, resized, row_kron};
+use voltrain_lift::block::{Column, Slices, identity};
 use voltrain_tt::TensorTrain;
 
 use crate::{Data, Design, DesignBlock};
@@ -115,13 +115,11 @@ impl Design for LocalProblem<'_> {
     }
 
     fn visit(&self, blocks: Range<usize>, each: &mut dyn FnMut(DesignBlock<'_>)) {
-        let (mut lifted, mut environment) = (Vec::new(), Vec::new());
+        let mut lifted = Vec::new();
         for index in blocks {
             let (left, right) = self.states(index);
-            let environment = resized(&mut environment, left.len() * right.len());
-            row_kron(environment, left, right);
             let (lifted, targets) = (self.data.rows().block(index, &mut lifted), self.data.targets().columns(index));
-            each(DesignBlock { index, lifted, environment, targets });
+            each(DesignBlock { index, lifted, left, right, targets });
         }
     }
 }

@@ -85,7 +85,7 @@ choices! {
 }
 
 /// Functions of the lag that stand in for the lags of every input. They replace the basis of the decaying prior.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum LagBasis {
     /// Discrete Laguerre functions.
     Laguerre {
@@ -102,7 +102,7 @@ pub enum LagBasis {
 macro_rules! settings {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)+) => {
         /// The settings of a fit. Set them by chaining methods or through the fields; [`Volterra::fit`] checks them.
-        #[derive(Debug, Clone, Default, PartialEq)]
+        #[derive(Debug, Clone, Default)]
         #[non_exhaustive]
         pub struct Volterra {
             $($(#[$doc])* pub $name: Option<$type>,)+

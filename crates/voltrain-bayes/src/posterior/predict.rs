@@ -11,7 +11,7 @@ use crate::Result;
 use crate::subspace::Environment;
 
 /// Means and variances, each samples × outputs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Prediction {
     /// Equation (17).
     pub mean: Mat<f64>,

@@ -18,7 +18,7 @@ pub struct KhatriRao {
 }
 
 impl KhatriRao {
-    /// The first `samples` samples of one block, laid out as in a [`DesignBlock`](super::DesignBlock).
+    /// The first `samples` samples of one block, with entry k of output l in column l + L·k of `environment`.
     pub fn of_block(lifted: &[Column], environment: &[Column], outputs: usize, samples: usize) -> Self {
         let mut rows = Self::zeros(samples * outputs, lifted.len(), environment.len() / outputs);
         rows.write(0, lifted, environment, outputs, samples);
@@ -30,9 +30,10 @@ impl KhatriRao {
         let (size, source) = (design.dimensions(), design.data().rows());
         let samples: usize = blocks.clone().map(|index| source.rows_in(index)).sum();
         let (mut rows, mut targets) = (Self::zeros(samples * size.outputs, size.width, size.span), Vec::new());
+        let mut scratch = Vec::new();
         design.visit(blocks, &mut |block| {
             let samples = source.rows_in(block.index);
-            rows.write(targets.len(), block.lifted, block.environment, size.outputs, samples);
+            rows.write(targets.len(), block.lifted, block.environment(&mut scratch), size.outputs, samples);
             targets.extend((0..samples).flat_map(|n| block.targets.iter().map(move |output| output[n])));
         });
         (rows, targets)

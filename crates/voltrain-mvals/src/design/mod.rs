@@ -3,6 +3,7 @@
 //! u is the lifted input (width I) and e the environment (span K): for one core, the product of the states on its
 //! two sides. The unknowns form an I × K matrix, stored by columns. The rows are never held whole.
 
+mod block;
 mod khatri_rao;
 mod normal;
 
@@ -10,8 +11,9 @@ use std::ops::Range;
 
 use faer::Mat;
 use voltrain_lift::Rows;
-use voltrain_lift::block::{BLOCK, Column, combine, correlate, fold_blocks, multiply, resized, sum_products};
+use voltrain_lift::block::{BLOCK, Column, correlate, fold_blocks, resized, row_kron};
 
+pub use block::DesignBlock;
 pub use khatri_rao::KhatriRao;
 pub(crate) use khatri_rao::lower_kernel;
 pub use normal::NormalEquations;
@@ -75,54 +77,6 @@ impl Dimensions {
     }
 }
 
-/// One block of a [`Design`].
-#[derive(Debug, Clone, Copy)]
-pub struct DesignBlock<'a> {
-    /// The position of the block.
-    pub index: usize,
-    /// u: I columns.
-    pub lifted: &'a [Column],
-    /// e: entry k of output l is column l + L·k.
-    pub environment: &'a [Column],
-    /// The measured outputs: L columns.
-    pub targets: &'a [Column],
-}
-
-impl DesignBlock<'_> {
-    fn span(&self) -> usize {
-        self.environment.len() / self.targets.len()
-    }
-
-    /// `out` = A·weights, one column per output.
-    pub(crate) fn apply(&self, out: &mut [Column], weights: &[f64], scratch: &mut Vec<Column>) {
-        let partial = resized(scratch, self.span());
-        combine(partial, self.lifted, weights);
-        for (output, out) in out.iter_mut().enumerate() {
-            sum_products(out, &self.environment[output..], self.targets.len(), partial);
-        }
-    }
-
-    /// `out` = y − A·weights.
-    pub(crate) fn residual(&self, out: &mut [Column], weights: &[f64], scratch: &mut Vec<Column>) {
-        self.apply(out, weights, scratch);
-        for (out, target) in out.iter_mut().zip(self.targets) {
-            out.iter_mut().zip(target.iter()).for_each(|(out, target)| *out = target - *out);
-        }
-    }
-
-    /// `sum` += Aᵀ·values.
-    pub(crate) fn add_adjoint(&self, sum: &mut [f64], values: &[Column], scratch: &mut Vec<Column>) {
-        let weighted = resized(scratch, self.span());
-        if let [value] = values {
-            multiply(weighted, self.environment, value);
-        } else {
-            let entries = weighted.iter_mut().zip(self.environment.chunks(values.len()));
-            entries.for_each(|(out, environment)| sum_products(out, environment, 1, values));
-        }
-        correlate(sum, self.lifted, weighted);
-    }
-}
-
 /// ‖y − A·weights‖².
 pub fn residual_squares(design: &dyn Design, weights: &[f64]) -> f64 {
     let size = design.dimensions();
@@ -145,20 +99,16 @@ pub fn environment_moments(design: &dyn Design, stride: usize) -> Mat<f64> {
     // Panel q holds columns PANEL·q.. of the triangle, from their diagonal down.
     let panel = |start: usize| (start..span, start..span.min(start + PANEL));
     let run = |picks: Range<usize>| {
-        let (mut sum, mut scratch) = (vec![0.0; span * span], Vec::new());
+        let (mut sum, mut left, mut environment) = (vec![0.0; span * span], Vec::new(), Vec::new());
         for pick in picks {
             design.visit(pick * stride..pick * stride + 1, &mut |block| {
-                let samples = rows.rows_in(block.index);
                 for output in 0..outputs {
-                    let environment = if outputs == 1 && samples == BLOCK {
-                        block.environment
-                    } else {
-                        scratch.clear();
-                        scratch.extend(block.environment[output..].iter().step_by(outputs));
-                        // At order 1 no lifted row enters the environment, so its padding is not zero.
-                        scratch.iter_mut().for_each(|column: &mut Column| column[samples..].fill(0.0));
-                        &scratch
-                    };
+                    left.clear();
+                    left.extend(block.left[output..].iter().step_by(outputs));
+                    // At order 1 no lifted row enters the environment, so its padding is not zero.
+                    left.iter_mut().for_each(|column: &mut Column| column[rows.rows_in(block.index)..].fill(0.0));
+                    let environment = resized(&mut environment, span);
+                    row_kron(environment, &left, block.right);
                     for (below, columns) in (0..span).step_by(PANEL).map(panel) {
                         let sum = &mut sum[columns.start * span..][..below.len() * columns.len()];
                         correlate(sum, &environment[below], &environment[columns]);

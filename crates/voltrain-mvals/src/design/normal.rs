@@ -42,7 +42,7 @@ impl NormalEquations {
             let mut residual = vec![Column::ZERO; outputs];
             design.visit(blocks, &mut |block| {
                 let (sums, rest) = sums.split_at_mut(products);
-                let factors = [(block.lifted, 1), (block.environment, outputs)];
+                let factors = [(block.lifted, 1), (block.environment(&mut scratch), outputs)];
                 let (longer, shorter) =
                     (factors[usize::from(!lifted_is_longer)], factors[usize::from(lifted_is_longer)]);
                 let all_short = multiply_pairs(&mut all_short, shorter, &short);

@@ -11,7 +11,7 @@ use crate::design::{DesignBlock, added, dot, squares};
 use crate::{Design, Dimensions, LocalSolver, Result, environment_moments};
 
 /// Samples per environment entry that are enough to estimate EᵀE for a preconditioner.
-const SAMPLES_PER_ENTRY: usize = 200;
+const SAMPLES_PER_ENTRY: usize = 80;
 /// A step that gains less than this share of all the gain so far ends the solve.
 const NEGLIGIBLE_GAIN: f64 = 1e-12;
 
@@ -59,7 +59,7 @@ impl LocalSolver for MatrixFree {
 
     fn cost(&self, size: Dimensions) -> f64 {
         let (width, span) = (size.width as f64, size.span as f64);
-        let pass = size.samples as f64 * span * (4.0 * width + 24.0 * size.outputs as f64);
+        let pass = size.samples as f64 * (span * (4.0 * width + 16.0) + 16.0 * span.sqrt() * size.outputs as f64);
         let moments = (size.equations() / stride(size)) as f64 * span * span;
         (self.steps + 1) as f64 * (pass + 4.0 * width * span * (width + span))
             + moments
@@ -73,7 +73,7 @@ impl LocalSolver for MatrixFree {
 }
 
 fn stride(size: Dimensions) -> usize {
-    (size.samples / SAMPLES_PER_ENTRY.saturating_mul(size.span.max(50))).max(1)
+    (size.samples / SAMPLES_PER_ENTRY.saturating_mul(size.span.max(120))).max(1)
 }
 
 /// Aᵀv (zeros unless `with_adjoint`) and ‖v‖², for the v that `values` computes block by block.

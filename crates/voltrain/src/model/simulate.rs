@@ -10,7 +10,7 @@ use super::{Member, Model};
 use crate::{Error, Result};
 
 /// The response of a model to an input. Every matrix is samples × outputs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Simulation {
     mean: Mat<f64>,
     bands: Option<(Mat<f64>, Mat<f64>)>,

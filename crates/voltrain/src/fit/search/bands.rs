@@ -7,6 +7,9 @@ use super::window::{Reach, Window};
 const LEVELS: usize = 6;
 /// A bin's variance is pulled towards the overall one as if by this many independent errors.
 const PRIOR_COUNT: f64 = 6.0;
+/// A variance from few independent errors needs a wider band, as in Student's t; and such errors are a slow wander,
+/// which strays further in time to come than between the folds. The variance grows by this over their number.
+const CAUTION: f64 = 6.0;
 
 pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len().max(1) as f64;
@@ -23,21 +26,23 @@ pub(super) fn effective_count(residuals: &[f64]) -> f64 {
 
 /// (output, variance) by rising output, such that the variance plus the model's matches the squared residuals.
 pub(super) fn noise_levels(simulated: &[f64], residuals: &[f64], model_variances: &[f64]) -> Vec<(f64, f64)> {
-    let mut rows: Vec<_> =
-        (0..simulated.len()).map(|row| (simulated[row], residuals[row], model_variances[row])).collect();
-    let count = effective_count(residuals);
-    // An estimated variance needs a wider band than a known one, as in Student's t.
-    let widen = 1.0 + 3.0 / count;
-    let unexplained = |rows: &[(f64, f64, f64)]| {
-        let (squares, model) = (widen * mean(rows.iter().map(|row| row.1 * row.1)), mean(rows.iter().map(|row| row.2)));
-        (squares - model).max(0.25 * squares)
+    // How many independent errors some rows hold, and their mean square.
+    let estimate = |rows: &[usize]| {
+        let residuals: Vec<_> = rows.iter().map(|&row| residuals[row]).collect();
+        (effective_count(&residuals), mean(residuals.iter().map(|residual| residual * residual)))
     };
-    let (overall, own) = (unexplained(&rows), count / LEVELS as f64);
-    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let level = |bin: &[(f64, f64, f64)]| {
-        (bin[bin.len() / 2].0, (own * unexplained(bin) + PRIOR_COUNT * overall) / (own + PRIOR_COUNT))
+    let mut rows: Vec<_> = (0..simulated.len()).collect();
+    let (count, overall) = estimate(&rows);
+    let widen = 1.0 + CAUTION / count;
+    rows.sort_by(|&a, &b| simulated[a].total_cmp(&simulated[b]));
+    let level = |bin: &mut [usize]| {
+        let level = simulated[bin[bin.len() / 2]];
+        bin.sort_unstable();
+        let ((own, squares), model) = (estimate(bin), mean(bin.iter().map(|&row| model_variances[row])));
+        let squares = widen * (own * squares + PRIOR_COUNT * overall) / (own + PRIOR_COUNT);
+        (level, (squares - model).max(0.25 * squares))
     };
-    rows.chunks(rows.len().div_ceil(LEVELS)).map(level).collect()
+    rows.chunks_mut(simulated.len().div_ceil(LEVELS)).map(level).collect()
 }
 
 /// For each row at the start of a record, the variance of the linear response to the unknown inputs before it.
