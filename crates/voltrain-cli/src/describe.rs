@@ -38,6 +38,7 @@ pub fn as_json(model: &Model) -> Value {
         "method": summary.method,
         "prior": summary.prior,
         "seed": summary.seed,
+        "sample_rate": summary.sample_rate,
         "precision": summary.hyperparameters.map(|(precision, _)| precision),
         "noise_variance": summary.hyperparameters.map(|(_, noise_variance)| noise_variance),
         "sweeps": summary.sweeps,

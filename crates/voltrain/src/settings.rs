@@ -157,6 +157,8 @@ settings! {
     warm_start: Model,
     /// The bytes that a fit may need before it is refused; by default the memory of the machine.
     memory_limit: u64,
+    /// The samples per second. The fit does not use it; the model keeps it, so that other data can be checked against it.
+    sample_rate: f64,
     /// Names for the inputs; `u1`, `u2`, … by default.
     input_names: Vec<String>,
     /// Names for the outputs; `y1`, `y2`, … by default.
@@ -199,7 +201,11 @@ impl Volterra {
             |order| (1.0..=MAX_ORDER as f64).contains(&order),
             "from 1 to 64",
         )?;
-        for (setting, value) in [("precision", self.precision), ("noise-variance", self.noise_variance)] {
+        for (setting, value) in [
+            ("precision", self.precision),
+            ("noise-variance", self.noise_variance),
+            ("the sample rate", self.sample_rate),
+        ] {
             require(setting, value, |value| value > 0.0 && value.is_finite(), "finite and above 0")?;
         }
         for (setting, value) in [("tolerance", self.tolerance), ("truncation", self.truncation)] {

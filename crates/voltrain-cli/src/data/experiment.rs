@@ -13,7 +13,7 @@ pub struct Experiment {
     pub(super) rows: Rows,
     pub inputs: Signals,
     pub outputs: Signals,
-    pub(super) sample_rate: Option<f64>,
+    pub sample_rate: Option<f64>,
 }
 
 pub fn records(experiments: &[Experiment]) -> Result<Vec<Record<'_>>> {
@@ -66,6 +66,16 @@ impl Experiment {
             }
         }
         Ok(())
+    }
+}
+
+/// A lag is a number of samples, so at another rate the model would describe another system.
+pub(super) fn check_model_rate(model: &Model, file: &str, rate: Option<f64>) -> Result {
+    match (model.summary().sample_rate, rate) {
+        (Some(fitted), Some(rate)) if fitted != rate => Err(Failure::data(format!(
+            "{file} is sampled at {rate} Hz but the model was fitted at {fitted} Hz; resample it"
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use voltrain::Model;
 use voltrain_io::{Rows, Selection, Signals};
 
-use super::experiment::check_rates;
+use super::experiment::{check_model_rate, check_rates};
 use super::{Columns, Experiment, ReadFlags};
 use crate::console::Console;
 use crate::{Failure, Result, files};
@@ -54,6 +54,7 @@ impl InputFlags {
 
     pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<Signals> {
         let table = self.reading.read_aloud(path, console)?;
+        check_model_rate(model, &files::name(path), table.sample_rate())?;
         let selection = Columns::inputs(&self.input, Some(model)).select(&table, path)?;
         let [inputs] = table.take([&selection], self.rows())?;
         Ok(inputs)
@@ -76,6 +77,7 @@ impl ExperimentFlags {
         let mut experiments: Vec<Experiment> = Vec::new();
         for (index, path) in self.data.iter().enumerate() {
             let experiment = self.read_one(path, self.output_data.get(index), model, console)?;
+            model.map_or(Ok(()), |model| check_model_rate(model, &experiment.file, experiment.sample_rate))?;
             if let Some(first) = experiments.first() {
                 experiment.check_against(first, console)?;
             }

@@ -56,6 +56,7 @@ fn wav_files() {
 
     scratch.fails("validate m.vtm in.wav", 1, &["both an input and an output", "--output-data"]);
     scratch.fails("validate m.vtm in.wav --output-data fast.wav", 1, &["8000 Hz", "16000 Hz"]);
+    scratch.fails("simulate m.vtm fast.wav", 1, &["16000 Hz", "fitted at 8000 Hz"]);
     scratch.fails("validate m.vtm in.wav fast.wav --output-data out.wav fast.wav", 1, &["8000 Hz", "16000 Hz"]);
     scratch.fails("validate m.vtm in.wav --output-data short.wav", 1, &["100 rows", "has 90", "--rows 0:90"]);
     scratch.fails("validate m.vtm in.wav in.wav --output-data out.wav", 2, &["one file per DATA"]);

@@ -18,6 +18,8 @@ pub struct Summary {
     pub prior: Option<Prior>,
     /// The seed.
     pub seed: u64,
+    /// The samples per second of the training data, if that is known.
+    pub sample_rate: Option<f64>,
     /// The precision λ and the noise variance σ² of `map` and `bamvals`, whether given or chosen.
     pub hyperparameters: Option<(f64, f64)>,
     /// The sweeps that a method of fixed structure ran; a half is the way to the last core.

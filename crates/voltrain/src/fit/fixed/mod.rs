@@ -90,6 +90,7 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
         method,
         prior,
         seed: settings.seed.unwrap_or(0),
+        sample_rate: settings.sample_rate,
         hyperparameters: hyperparameters
             .map(|(precision, noise)| (precision, settings.noise_variance.unwrap_or(noise * unit))),
         sweeps: Some(sweeps),

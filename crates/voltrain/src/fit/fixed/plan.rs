@@ -116,12 +116,17 @@ fn lift(settings: &Volterra, signals: &Signals<'_>, scaled: bool, watch: Watch<'
         }
         return Ok((member.lifting.with_more_memory(memory)?, member.scalings.clone()));
     }
+    let lags = if scaled {
+        signals.scaled_lags(memory, &delays)?
+    } else {
+        Lifting::new(inputs, memory)?.with_delays(&delays)?
+    };
+    let lifting = match &settings.basis {
+        Some(basis) => lags.with_basis(signals.given_basis(basis, memory)?)?,
+        None if scaled => search::decaying_lifting(&settings.clone().delays(delays), signals, watch)?,
+        None => lags,
+    };
     if !scaled {
-        let raw = Lifting::new(inputs, memory)?.with_delays(&delays)?;
-        let lifting = match &settings.basis {
-            Some(basis) => raw.with_basis(signals.given_basis(basis, memory)?)?,
-            None => raw,
-        };
         return Ok((lifting, vec![Scaling::NONE; signals.outputs.len()]));
     }
     let mut scalings = signals.output_scalings();
@@ -130,5 +135,5 @@ fn lift(settings: &Volterra, signals: &Signals<'_>, scaled: bool, watch: Watch<'
         let scale = scalings.iter().map(|scaling| scaling.scale).fold(0.0, f64::max);
         scalings.iter_mut().for_each(|scaling| scaling.scale = scale);
     }
-    Ok((search::decaying_lifting(&settings.clone().delays(delays), signals, watch)?, scalings))
+    Ok((lifting, scalings))
 }

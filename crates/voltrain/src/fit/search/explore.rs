@@ -103,7 +103,9 @@ impl Explorer<'_> {
             }
         };
         let spread = with(Recipe { spread: small.recipe.prior.longest_time() / 2.0, ..small.recipe.clone() });
-        for start in [small.clone(), spread, neutral(1.0), neutral(4.0), neutral(16.0)] {
+        // A given memory is a hint that something happens that far back.
+        let given = settings.fixed_memory().map(|memory| neutral(memory as f64 / 3.0));
+        for start in [small.clone(), spread, neutral(1.0), neutral(4.0), neutral(16.0)].into_iter().chain(given) {
             self.attempt(start, None)?;
         }
         // A cubic cannot follow a hard limit, and would borrow lags to make up for it.

@@ -61,13 +61,15 @@ impl Linear {
         let skip = showing.max(base.iter().max().unwrap_or(&0) + Window::longest(signals, 0.1) - 1);
         let window = Window::new(signals, fixed_memory.map_or(ample, |memory| delay + memory), &base, skip)?;
         let mut trials = Trials { window: &window, watch };
-        let start = trials.score(LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior }, best.ridge)?;
+        let start = trials.score(best.prior, best.ridge)?;
         let inputs = signals.inputs.len();
         let each = (0..inputs)
             .filter(|_| inputs > 1)
             .flat_map(|input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| Some((knob, Some(input)))));
         let best = climb(&mut trials, start, &SHARED_KNOBS.into_iter().chain(each).collect::<Vec<_>>(), GAIN)?;
-        Ok((Self { fades, ..best }, window))
+        // Lags beyond the prior's reach would only have slowed the trials down; a given memory includes them.
+        let prior = LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior };
+        Ok((Self { prior, fades, ..best }, window))
     }
 
     /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all

@@ -30,6 +30,7 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
         method: Method::Auto,
         prior: Some(settings.prior.unwrap_or_default()),
         seed: settings.seed.unwrap_or(0),
+        sample_rate: settings.sample_rate,
         hyperparameters: None,
         sweeps: None,
         updated_rows: 0,
@@ -60,5 +61,5 @@ pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch
     let recipe = Recipe::new(prior, 0.0);
     let features =
         Features::new(settings, &window, &recipe, Response::new(&linear, &window, None)?.into(), MOST_FEATURES)?;
-    features.lifting(&window, if settings.basis.is_some() { usize::MAX } else { features.count_for(1e-6) }, 0.5)
+    features.lifting(&window, features.count_for(1e-6), 0.5)
 }
