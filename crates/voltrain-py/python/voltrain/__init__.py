@@ -1,0 +1,34 @@
+"""Nonlinear dynamic models with error bars, from measured inputs and outputs.
+
+    model = voltrain.Volterra().fit(u, y)
+    mean, sd = model.predict(u_new, return_std=True)
+
+Rows are samples of a time series, evenly spaced. Never shuffle them.
+"""
+
+from ._errors import DataWarning, ExtrapolationWarning, FitWarning, NotFittedError, VoltrainWarning
+from ._estimator import Volterra, load
+from ._native import VERSION
+from ._online import Learner, Stream
+from ._results import FrequencyResponse, Report, Simulation, Validation
+from ._table import Table, read
+
+__version__ = VERSION
+
+__all__ = [
+    "DataWarning",
+    "ExtrapolationWarning",
+    "FitWarning",
+    "FrequencyResponse",
+    "Learner",
+    "NotFittedError",
+    "Report",
+    "Simulation",
+    "Stream",
+    "Table",
+    "Validation",
+    "Volterra",
+    "VoltrainWarning",
+    "load",
+    "read",
+]

@@ -1,0 +1,190 @@
+"""What any fitted model can do: simulate, be judged, and be written out."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from os import PathLike
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import ExtrapolationWarning, NotFittedError, warn
+from ._online import Stream
+from ._results import Report, Simulation, Validation, attributes
+from ._signals import Array, Layout, Side, Signals, is_several
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Fitted:
+    """The part of ``Volterra`` that holds a model. The model is immutable, so copies of an estimator share it."""
+
+    n_jobs: int | None
+    _state: tuple[_native.Model, Layout] | None = None
+
+    def _adopt(self, model: _native.Model, flat: bool) -> None:
+        inputs, outputs = Side.of_model("u", model.input_names), Side.of_model("y", model.output_names)
+        self._state = model, Layout(inputs, outputs, model.output_names, flat)
+
+    def _with(self, model: _native.Model) -> Self:
+        """A copy of this estimator with another model of the same signals."""
+        other = copy.copy(self)
+        other._state = model, self._layout
+        return other
+
+    def _fitted(self) -> tuple[_native.Model, Layout]:
+        if self._state is None:
+            raise NotFittedError("this Volterra is not fitted yet; call fit, or open a model file with voltrain.load")
+        return self._state
+
+    @property
+    def _model(self) -> _native.Model:
+        return self._fitted()[0]
+
+    @property
+    def _layout(self) -> Layout:
+        return self._fitted()[1]
+
+    def _require_bands(self) -> None:
+        if not self._model.has_bands:
+            raise ValueError(
+                "this model has no posterior, so it has no standard deviations; fit it with method auto, map or bamvals"
+            )
+
+    @property
+    def input_names_(self) -> list[str]:
+        """The names of the inputs; ``u1``, ``u2``, … if they had none."""
+        return self._model.input_names
+
+    @property
+    def output_names_(self) -> list[str]:
+        """The names of the outputs; ``y1``, ``y2``, … if they had none."""
+        return self._model.output_names
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of inputs."""
+        return len(self._model.input_names)
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        """The names of the inputs. As in scikit-learn, it exists only if they had names."""
+        if self._layout.inputs.names is None:
+            raise AttributeError("the inputs had no names, so there is no feature_names_in_")
+        return np.array(self._layout.inputs.names, dtype=object)
+
+    @property
+    def has_bands_(self) -> bool:
+        """Whether the model has a posterior, and so standard deviations."""
+        return self._model.has_bands
+
+    @property
+    def warm_up_(self) -> int:
+        """The number of rows at the start of a record in which the memory reaches before it."""
+        return self._model.warm_up
+
+    @property
+    def summary_(self) -> SimpleNamespace:
+        """What the fit chose and found: ``members``, ``inputs``, ``outputs``, ``warnings`` and more."""
+        summary: SimpleNamespace = attributes(self._model.summary())
+        return summary
+
+    def describe(self) -> str:
+        """What the fit chose and found, in the words of the command line."""
+        return str(self._model)
+
+    def predict(self, u: Signals, return_std: bool = False) -> Any:
+        """Simulate the response to ``u``, a record that starts from rest.
+
+        Returns the expected output, or with ``return_std`` that and the standard deviation of a new measurement.
+        Each is 1-D if ``y`` was in the fit, a pandas object if ``u`` is, and a list for a list of experiments.
+        """
+        if return_std:
+            self._require_bands()
+            return self.simulate(u)[:2]
+        model, layout = self._state or self._fitted()
+        if type(u) is not np.ndarray and is_several(u):
+            return [self.predict(one) for one in u]
+        mean, warnings = model.predict(layout.inputs.array(u), self.n_jobs)
+        if warnings:
+            warn(warnings, ExtrapolationWarning)
+        return layout.like(u, mean)
+
+    def simulate(self, u: Signals) -> Simulation:
+        """Like ``predict``, with the standard deviations of both a new measurement and the noise-free output."""
+        model, layout = self._fitted()
+        if is_several(u):
+            parts = zip(*(self.simulate(one) for one in u))
+            return Simulation(*(None if part[0] is None else list(part) for part in parts))
+        results, warnings = model.simulate(layout.inputs.array(u), self.n_jobs)
+        warn(warnings, ExtrapolationWarning)
+        mean, *bands = (layout.like(u, result) for result in results)
+        return Simulation(mean, *(bands or [None, None]))
+
+    def draw(self, seed: int = 0) -> Self:
+        """One system that could have made the data, as a new estimator without bands."""
+        return self._with(self._model.draw(seed, self.n_jobs))
+
+    def sample_y(self, u: Signals, n_samples: int = 1, seed: int = 0) -> Array:
+        """The noise-free responses of ``draw(seed)``, ``draw(seed + 1)``, … to one record, along a last axis."""
+        model, layout = self._fitted()
+        if n_samples < 1 or is_several(u):
+            raise ValueError("sample_y takes one experiment, and n_samples of at least 1")
+        u = layout.inputs.array(u)
+        draws = [model.draw(seed + k, self.n_jobs).predict(u, self.n_jobs) for k in range(n_samples)]
+        warn(draws[0][1], ExtrapolationWarning)
+        return np.stack([layout.shaped(response) for response, _ in draws], axis=-1)
+
+    def linear(self) -> Self | None:
+        """The linear model that the fit compared itself with, as a new estimator without bands, if there is one."""
+        linear = self._model.linear()
+        return None if linear is None else self._with(linear)
+
+    def stream(self) -> Stream:
+        """A simulator at rest that keeps its history between calls."""
+        return Stream(*self._fitted())
+
+    def validate(self, u: Signals, y: Signals, *, skip: int | None = None) -> Validation:
+        """Simulate from ``u`` alone and compare with ``y``: errors, band coverage and residual tests.
+
+        The first ``skip`` rows of each experiment are not scored, by default ``warm_up_``. Nor are NaN outputs.
+        """
+        model, layout = self._fitted()
+        return Validation(*model.validate(layout.experiments(u, y), skip, self.n_jobs), layout.flat)
+
+    def score(self, u: Signals, y: Signals, *, skip: int = 0) -> float:
+        """R², averaged over the outputs that were measured.
+
+        As in scikit-learn every row counts, so that models of different memory are compared on the same rows.
+        ``skip`` leaves out the first rows of each experiment, where no model knows the past.
+        """
+        scores = [
+            float(output.rmse == 0) if output.fit_percent is None else 1 - (1 - output.fit_percent / 100) ** 2
+            for output in self.validate(u, y, skip=skip).outputs
+            if output.rows
+        ]
+        return float(np.mean(scores))
+
+    def report(self, u: Signals, y: Signals, *, skip: int | None = None, sources: Sequence[str] = ()) -> Report:
+        """``validate`` as an HTML page, with plots, kernels and settings. ``sources`` names the data in its heading."""
+        model, layout = self._fitted()
+        sources = [sources] if isinstance(sources, str) else sources
+        page, validation = model.report(layout.experiments(u, y), skip, sources, self.n_jobs)
+        return Report(page, Validation(*validation, layout.flat))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which ``voltrain.load`` and the command line open."""
+        self._model.save(path)
+
+    def to_c(self, prefix: str = _native.DEFAULT_C_PREFIX) -> str:
+        """The mean of the model as C99 source that needs no library. Its names start with ``prefix``."""
+        return self._model.to_c(prefix, self.n_jobs)
+
+    def to_json(self) -> str:
+        """The mean of the model as JSON that a few lines in any language evaluate."""
+        return self._model.to_json(self.n_jobs)

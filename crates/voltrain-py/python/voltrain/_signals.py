@@ -1,0 +1,127 @@
+"""What callers pass, as float64 arrays; and results in the form that was passed. pandas is never imported here."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence, Sized
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+#: Samples or samples × channels, as an array, a list or a pandas object; or a list of these, one per experiment.
+Signals = Any
+
+_FLOAT = np.dtype(np.float64)
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, (pandas.Series, pandas.DataFrame))
+
+
+def is_several(data: object) -> bool:
+    """Whether this is a list of experiments. Plain lists of equal length are the rows of one."""
+    if not isinstance(data, (list, tuple)) or not data:
+        return False
+    first = data[0]
+    if not isinstance(first, (list, tuple)):
+        return getattr(first, "ndim", 0) > 0
+    return np.ndim(first[:1]) > 1 or any(isinstance(item, Sized) and len(item) != len(first) for item in data)
+
+
+def as_array(data: Any, what: str) -> Array:
+    """Copies only what is not already float64. Masked and missing values become NaN."""
+    if type(data) is np.ndarray and data.dtype is _FLOAT and data.flags.aligned:
+        return data
+    if data is None:
+        raise ValueError(f"{what} is None; it must hold real numbers")
+    pandas = is_pandas(data)
+    if not pandas:
+        data = np.asanyarray(data)
+    dtypes = list(data.dtypes) if pandas and data.ndim == 2 else [data.dtype]
+    for dtype in dtypes:
+        if dtype.kind not in "biufO":
+            raise ValueError(f"{what} holds {dtype}; it must hold real numbers")
+    try:
+        if pandas and any(not isinstance(dtype, np.dtype) or dtype.kind == "O" for dtype in dtypes):
+            data = data.to_numpy(dtype=object, na_value=np.nan)
+        elif isinstance(data, np.ma.MaskedArray):
+            data = np.ma.filled(data.astype(_FLOAT), np.nan)
+        return np.require(data, _FLOAT, ["ALIGNED", "ENSUREARRAY"])
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{what} must hold real numbers: {error}") from None
+
+
+def names_of(data: Any) -> list[str] | None:
+    """The labels of a pandas object, if all are strings."""
+    if not is_pandas(data):
+        return None
+    labels = [data.name] if data.ndim == 1 else list(data.columns)
+    return labels if all(isinstance(label, str) for label in labels) else None
+
+
+class Side(NamedTuple):
+    """The inputs or the outputs of a model."""
+
+    #: ``u`` or ``y``.
+    symbol: str
+    #: Absent if the signals had none, so that only their positions count.
+    names: list[str] | None
+
+    @classmethod
+    def of_model(cls, symbol: str, names: list[str]) -> Side:
+        made_up = names == [f"{symbol}{k + 1}" for k in range(len(names))]
+        return cls(symbol, None if made_up else names)
+
+    def array(self, data: Any) -> Array:
+        """The columns of a data frame are found by name. A lone column is taken whatever its name."""
+        if type(data) is not np.ndarray and self.names and (found := names_of(data)) and found != self.names:
+            if set(self.names) <= set(found) and data.ndim == 2:
+                data = data[self.names]
+            elif len(found) > 1:
+                raise ValueError(
+                    f"{self.symbol} has the columns {found} but the model needs {self.names}; "
+                    "rename them, or pass an array to go by position"
+                )
+        return as_array(data, self.symbol)
+
+
+def split(u: Signals, y: Signals) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The inputs and the outputs of each experiment."""
+    if not is_several(u) and not is_several(y):
+        return [u], [y]
+    counts = [len(data) if is_several(data) else 1 for data in (u, y)]
+    if counts[0] != counts[1]:
+        raise ValueError(
+            f"u holds {counts[0]} experiments and y {counts[1]}; a list of arrays is a list of experiments, "
+            "so join the channels of one experiment with numpy.column_stack"
+        )
+    return u if is_several(u) else [u], y if is_several(y) else [y]
+
+
+class Layout(NamedTuple):
+    """How the signals of a fitted model look in Python."""
+
+    inputs: Side
+    outputs: Side
+    output_names: list[str]
+    #: Whether results have no axis for the outputs, because there is one and it came without.
+    flat: bool
+
+    def experiments(self, u: Signals, y: Signals) -> list[tuple[Array, Array]]:
+        return [(self.inputs.array(u), self.outputs.array(y)) for u, y in zip(*split(u, y))]
+
+    def shaped(self, values: Array) -> Array:
+        """``values`` ends in an axis for the outputs."""
+        return values[..., 0] if self.flat else values
+
+    def like(self, u: Any, values: Array) -> Any:
+        """Samples × outputs as an array, or on the index of ``u`` if that is a pandas object."""
+        if type(u) is np.ndarray or not is_pandas(u):
+            return values[:, 0] if self.flat else values
+        pandas = sys.modules["pandas"]
+        if self.flat:
+            return pandas.Series(values[:, 0], index=u.index, name=self.output_names[0], copy=False)
+        return pandas.DataFrame(values, index=u.index, columns=self.output_names, copy=False)

@@ -1,0 +1,96 @@
+//! Looking inside a model. Every result is values × outputs.
+
+use pyo3::prelude::*;
+use voltrain::mvals::MAX_ORDER;
+use voltrain::{Kernels, Tap};
+
+use crate::arrays::{Array, Banded, Signals, array, banded, view};
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::settings::{WHOLE, extract};
+use crate::threads::Threads;
+
+/// A model about an operating point.
+#[pyclass(frozen, module = "voltrain._native")]
+pub struct Expansion {
+    model: Py<Model>,
+    about: Option<Vec<f64>>,
+    bands: bool,
+    threads: Threads,
+}
+
+impl Expansion {
+    fn kernels(&self) -> Result<Kernels<'_>> {
+        let kernels = self.model.get().0.kernels();
+        let kernels = if self.bands { kernels } else { kernels.without_bands() };
+        Ok(match &self.about {
+            Some(levels) => kernels.about(levels)?,
+            None => kernels,
+        })
+    }
+}
+
+#[pymethods]
+impl Expansion {
+    #[new]
+    fn new(model: Py<Model>, about: Option<Vec<f64>>, bands: bool, threads: Threads) -> Self {
+        Self { model, about, bands, threads }
+    }
+
+    /// Each free index runs over all `lags` of one input, then of the next. Without `fixed`, only the diagonal.
+    fn kernel<'py>(
+        &self,
+        order: &Bound<'py, PyAny>,
+        lags: &Bound<'py, PyAny>,
+        fixed: Option<&Bound<'py, PyAny>>,
+    ) -> Result<Banded<'py>> {
+        let (py, order) = (order.py(), extract::<usize>("order", order, WHOLE)?);
+        if order > MAX_ORDER {
+            return Err(Error::value(format!("order is {order}; it must be at most {MAX_ORDER}")));
+        }
+        let lags: Vec<usize> = extract("lags", lags, "a count, or a list of lags from 0")?;
+        let inputs = 0..self.model.get().0.inputs().len();
+        let axis: Vec<_> = inputs.flat_map(|input| lags.iter().map(move |&lag| Tap { input, lag })).collect();
+        let kernels = self.kernels()?.over(&axis)?;
+        let kernel = match fixed {
+            Some(fixed) => {
+                let fixed: Vec<(usize, usize)> = extract("fixed", fixed, "a list of (input, lag), both from 0")?;
+                let fixed: Vec<_> = fixed.into_iter().map(|(input, lag)| Tap { input, lag }).collect();
+                self.threads.run(py, || kernels.slice(order, &fixed))?
+            }
+            None => self.threads.run(py, || kernels.diagonal(order))?,
+        };
+        banded(py, kernel.mean(), kernel.sd())
+    }
+
+    /// The gain with its standard deviation, and the phase.
+    fn frequency_response<'py>(
+        &self,
+        py: Python<'py>,
+        input: usize,
+        frequencies: Vec<f64>,
+    ) -> Result<(Banded<'py>, Array<'py>)> {
+        let kernels = self.kernels()?;
+        let response = self.threads.run(py, || kernels.frequency_response(input, &frequencies))?;
+        let gain = banded(py, response.gain.as_ref(), response.sd.as_ref().map(|sd| sd.as_ref()))?;
+        Ok((gain, array(py, response.phase)?))
+    }
+}
+
+#[pyfunction]
+pub fn steady_state<'py>(py: Python<'py>, model: &Model, levels: Signals<'_>, threads: Threads) -> Result<Banded<'py>> {
+    let levels = view(&levels)?;
+    let settled = threads.run(py, || model.0.steady_state(levels))?;
+    banded(py, settled.mean(), settled.sd())
+}
+
+#[pyfunction]
+pub fn order_contributions<'py>(
+    py: Python<'py>,
+    model: &Model,
+    u: Signals<'_>,
+    threads: Threads,
+) -> Result<Array<'py>> {
+    let u = view(&u)?;
+    array(py, threads.run(py, || model.0.order_contributions(u))?)
+}

@@ -1,0 +1,29 @@
+//! The module `voltrain._native`. It moves arrays, settings and errors across the border; the Python half, in
+//! `python/voltrain`, decides on shapes and names.
+
+mod arrays;
+mod error;
+mod kernels;
+mod model;
+mod online;
+mod settings;
+mod table;
+mod threads;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        kernels::{Expansion, order_contributions, steady_state},
+        model::{Model, fit},
+        online::{Learner, Stream},
+        table::{Table, write_text},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const DEFAULT_C_PREFIX: &str = voltrain::DEFAULT_C_PREFIX;
+    #[pymodule_export]
+    const MAX_KERNEL_ENTRIES: usize = voltrain::MAX_KERNEL_ENTRIES;
+}
