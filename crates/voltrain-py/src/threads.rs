@@ -35,7 +35,7 @@ impl FromPyObject<'_, '_> for Threads {
         let size = match extract::<Option<isize>>("n_jobs", &n_jobs, EXPECTED)? {
             None | Some(-1) => 0,
             Some(count @ 1..=MAX_THREADS) => count.unsigned_abs(),
-            Some(count @ ..0) => {
+            Some(count @ ..=-2) => {
                 thread::available_parallelism().map_or(1, usize::from).saturating_add_signed(count + 1).max(1)
             }
             Some(count) => return Err(Error::value(format!("n_jobs is {count}; it must be {EXPECTED}"))),
