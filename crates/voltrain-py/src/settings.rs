@@ -1,5 +1,6 @@
 //! Keyword arguments as the library's settings. One that is `None` sets nothing.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
@@ -36,6 +37,15 @@ impl<'py> Keywords<'_, 'py> {
         }
     }
 
+    /// Columns are found by name later, so no two may share one.
+    fn names(&self, name: &str) -> Result<Option<Vec<String>>> {
+        let (names, mut seen) = (self.get::<Vec<String>>(name, "a list of strings")?, HashSet::new());
+        if let Some(twice) = names.iter().flatten().find(|&name| !seen.insert(name)) {
+            return Err(Error::value(format!("`{twice}` occurs twice in the {name}; give each signal its own name")));
+        }
+        Ok(names)
+    }
+
     fn basis(&self) -> Result<Option<LagBasis>> {
         let laguerre = self.get("laguerre", "a tuple of the pole and the number of functions")?;
         match (laguerre, self.get::<Signals<'py>>("basis", "an array of lags × functions")?) {
@@ -67,8 +77,8 @@ impl<'py> Keywords<'_, 'py> {
         settings.warm_start = warm_start.map(|model| model.get().0.clone());
         settings.memory_limit = self.get("memory_limit", "a whole number of bytes")?;
         settings.seed = self.get("seed", WHOLE)?;
-        settings.input_names = self.get("input_names", "a list of strings")?;
-        settings.output_names = self.get("output_names", "a list of strings")?;
+        settings.input_names = self.names("input_names")?;
+        settings.output_names = self.names("output_names")?;
         Ok(settings)
     }
 }

@@ -8,6 +8,7 @@ from conftest import model_bytes, record, respond, small, two_by_two
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import voltrain
 
@@ -149,6 +150,8 @@ U, Y = record(100, 7)
         (U.astype(str), Y, "real numbers"),
         (pd.Series(["on", "off"] * 50), Y, "real numbers"),
         (pd.DataFrame({"t": pd.date_range("2020", periods=100), "u": U}), Y, "datetime"),
+        (pd.DataFrame({"a": U, "b": Y}).set_axis(["a", "a"], axis=1), Y, "`a` occurs twice"),
+        (sparse.csr_array(U[:, None]), Y, "sparse"),
         (U, None, "y is None"),
         (U, Y[1:], "100 rows and the outputs 99"),
         (U.reshape(5, 5, 4), Y, "3 dimensions"),

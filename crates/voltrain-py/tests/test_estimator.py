@@ -8,6 +8,7 @@ import pytest
 from conftest import model_bytes, record, respond, small, two_by_two
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
@@ -30,8 +31,9 @@ def test_settings_survive_clone_and_the_model_does_not(model):
     assert twin.get_params() == model.get_params()
     assert repr(twin.set_params(order=3)) == "Volterra(method='map', order=3, memory=4, rank=5, prior='tikhonov')"
     assert not hasattr(twin, "n_features_in_")
-    with pytest.raises(voltrain.NotFittedError):
+    with pytest.raises(voltrain.NotFittedError) as raised:
         twin.predict([1.0])
+    assert isinstance(pickle.loads(pickle.dumps(raised.value)), NotFittedError)
     with pytest.raises(ValueError, match="no setting 'degree'"):
         twin.set_params(degree=2)
 
@@ -52,6 +54,7 @@ def test_a_grid_search_over_a_pipeline_finds_the_structure():
     u, y = record(900, 1)
     grid = {"volterra__order": [1, 2], "volterra__memory": np.array([2, 4])}
     search = GridSearchCV(make_pipeline(StandardScaler(), small()), grid, cv=TimeSeriesSplit(3), error_score="raise")
+    search.set_params(n_jobs=2)
     assert search.fit(u[:, None], y).best_params_ == {"volterra__order": 2, "volterra__memory": 4}
     assert np.shape(search.best_estimator_.predict(u[:, None], return_std=True)) == (2, 900)
 

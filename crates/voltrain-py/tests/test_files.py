@@ -1,6 +1,5 @@
 """Data files, and agreement with the command line."""
 
-import io
 import json
 
 import numpy as np
@@ -33,7 +32,9 @@ def frame(path):
     ids=str,
 )
 def test_the_same_seed_gives_the_same_model_file(cli, tmp_path, settings):
-    flags = [f"--{name.replace('_', '-')}={','.join(map(str, np.ravel(value)))}" for name, value in settings.items()]
+    flags = [
+        f"--{name.replace('_', '-')}={str(value).strip('()').replace(' ', '')}" for name, value in settings.items()
+    ]
     cli("fit", TRAIN, *COLUMNS, "--model", "cli.vtm", *flags)
     data = frame(TRAIN)
     voltrain.Volterra(**settings).fit(data.pump, data.level).save(tmp_path / "python.vtm")
@@ -46,12 +47,14 @@ def test_model_files_pass_both_ways(cli, tmp_path):
     model.save(tmp_path / "m.vtm")
 
     def table(*arguments):
-        return pd.read_csv(io.StringIO(cli(*arguments)), float_precision="round_trip")
+        return pd.DataFrame(np.genfromtxt(cli(*arguments).splitlines(), delimiter=",", names=True))
 
     simulated = table("simulate", "m.vtm", TEST)
     assert_array_equal(model.simulate(test), simulated[["level_mean", "level_sd", "level_model_sd"]].T)
     kernel = table("kernels", "m.vtm", "--order", 1, "--about", 3)
-    assert_allclose(model.kernel(1, about=3, lags=list(kernel.lag1), return_std=True), kernel[["mean", "sd"]].T)
+    assert_allclose(
+        model.kernel(1, about=3, lags=kernel.lag1.astype(int).tolist(), return_std=True), kernel[["mean", "sd"]].T
+    )
     assert model.validate(test, test).to_dict() == json.loads(cli("validate", "m.vtm", TEST, "--json"))
     assert model.to_c("tanks") == cli("export", "m.vtm", "--format", "c", "--prefix", "tanks")
     assert model.to_json() == cli("export", "m.vtm", "--format", "json")

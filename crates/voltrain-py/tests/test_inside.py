@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 @pytest.fixture(scope="module")
 def exact():
     u, _ = record(300, 0)
-    return small(method="mvals", prior=None, delay=1, memory=3).fit(u, respond(u))
+    return small(method="mvals", prior=None, delay=1, memory=3, rank=4).fit(u, respond(u))
 
 
 def test_kernels_are_indexed_by_lag(exact):

@@ -193,13 +193,12 @@ class Volterra(Inspectable):
         return type(self)(**copy.deepcopy(self.get_params()))
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+        from sklearn.utils import RegressorTags, Tags, TargetTags
 
         return Tags(
             estimator_type="regressor",
             target_tags=TargetTags(required=True, multi_output=True),
             regressor_tags=RegressorTags(),
-            input_tags=InputTags(one_d_array=True),
         )
 
 

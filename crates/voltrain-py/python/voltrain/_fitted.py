@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import ExtrapolationWarning, NotFittedError, warn
+from ._errors import ExtrapolationWarning, not_fitted, warn
 from ._online import Stream
 from ._results import Report, Simulation, Validation, attributes
 from ._signals import Array, Layout, Side, Signals, is_several
@@ -39,7 +39,7 @@ class Fitted:
 
     def _fitted(self) -> tuple[_native.Model, Layout]:
         if self._state is None:
-            raise NotFittedError("this Volterra is not fitted yet; call fit, or open a model file with voltrain.load")
+            raise not_fitted()
         return self._state
 
     @property

@@ -37,6 +37,8 @@ def as_array(data: Any, what: str) -> Array:
         return data
     if data is None:
         raise ValueError(f"{what} is None; it must hold real numbers")
+    if hasattr(type(data), "toarray"):
+        raise ValueError(f"{what} is a sparse matrix; pass {what}.toarray()")
     pandas = is_pandas(data)
     if not pandas:
         data = np.asanyarray(data)
