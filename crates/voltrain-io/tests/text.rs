@@ -111,6 +111,9 @@ fn dates_text_scalars_and_units() {
     assert_says(take(&table, "when"), &["dates or times"]);
     assert_says(take(&table, "remark"), &["holds text", "line 2"]);
     assert_says(take(&table, "spare"), &["no values"]);
+    let [spare] =
+        table.clone().take([&table.select(&["spare"]).unwrap().allow_missing()], voltrain_io::Rows::ALL).unwrap();
+    assert!(spare.rows > 0 && spare.values.iter().all(|value| value.is_nan()));
 }
 
 #[test]

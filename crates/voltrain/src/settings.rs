@@ -216,6 +216,9 @@ impl Volterra {
         {
             return Err(Error::bad_setting("rank", format!("{ranks:?}"), "one number, or one fewer than the order"));
         }
+        if let (Some(_), Some(max_rank)) = (&self.ranks, self.max_rank) {
+            return Err(Error::bad_setting("max-rank", max_rank, "left out when the rank is given"));
+        }
         if let (Some(core), Some(order)) = (self.core, self.order)
             && core > order
         {

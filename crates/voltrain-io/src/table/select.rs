@@ -33,15 +33,14 @@ impl Table {
         for name in wanted {
             for column in self.find(name.as_ref().trim()).map_err(|kind| self.error(kind))? {
                 let reason = match (column.kind, column.bad_cells.first()) {
-                    (ColumnKind::Signal | ColumnKind::Scalar, _) => {
+                    (ColumnKind::Date, _) => "it holds dates or times".into(),
+                    (ColumnKind::Signal | ColumnKind::Scalar, _) | (_, None) => {
                         names.push(column.name.clone());
                         continue;
                     }
-                    (ColumnKind::Date, _) => "it holds dates or times".into(),
                     (_, Some(cell)) => {
                         format!("it holds text (line {}: {})", self.line_of(cell.row).unwrap_or(1), cell.problem)
                     }
-                    (_, None) => "it has no values".into(),
                 };
                 return Err(self.error(ErrorKind::NotASignal { name: column.name.clone(), reason }));
             }

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::{Selection, Table};
-use crate::{Error, ErrorKind, Rows};
+use crate::{ColumnKind, Error, ErrorKind, Rows};
 
 /// Columns of one length, as a column-major matrix of samples × channels.
 #[derive(Debug, Clone, PartialEq)]
@@ -92,6 +92,10 @@ impl Table {
 
     fn check_cells(&self, index: usize, range: Range<usize>, allow_missing: bool) -> Result<(), ErrorKind> {
         let column = &self.columns[index];
+        // An output may go unmeasured in a whole experiment; anything else needs values.
+        if column.kind == ColumnKind::Empty && !allow_missing {
+            return Err(ErrorKind::NotASignal { name: column.name.clone(), reason: "it has no values".into() });
+        }
         for row in range.filter(|&row| !column.values[row].is_finite()) {
             if let Some(problem) = column.problem(row) {
                 return Err(ErrorKind::BadCell { place: self.place(index, row), problem });

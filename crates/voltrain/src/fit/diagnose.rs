@@ -6,6 +6,7 @@ use voltrain_tt::linalg;
 
 use super::Signals;
 use super::folds::thinned;
+use super::signals::Signal;
 use crate::{Result, Warning};
 
 /// A fit that explains less of the held-out variance than this is poor.
@@ -19,6 +20,9 @@ const LAGS: usize = 64;
 const FEW_DIRECTIONS: usize = 4;
 /// An output that spends this share of its rows at one extreme is clipped.
 const CLIPPED: f64 = 0.01;
+/// Standard deviations from the mean that make a value a glitch. An output must also be unexplained, so needs fewer.
+const INPUT_SPIKE: f64 = 12.0;
+const OUTPUT_SPIKE: f64 = 6.0;
 const SHORT_RECORD: usize = 100;
 
 /// What holds for every method and costs nothing to see.
@@ -38,8 +42,8 @@ pub(super) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> {
 
 /// Too little data, and inputs that vary too little or only together.
 pub(super) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
-    let (count, samples) = (signals.inputs.len(), signals.samples());
-    let mut warnings = Vec::from_iter((samples < SHORT_RECORD).then_some(Warning::ShortRecord { rows: samples }));
+    let (count, rows) = (signals.inputs.len(), signals.outputs.iter().map(|output| output.count).min().unwrap_or(0));
+    let mut warnings = Vec::from_iter((rows < SHORT_RECORD).then_some(Warning::ShortRecord { rows }));
     let longest = signals.records.iter().map(|record| record.samples()).max().unwrap_or(0);
     let lags = (longest / 4).min(2048 / count).clamp(1, LAGS);
     let spans = signals
@@ -52,6 +56,13 @@ pub(super) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
     // Gaussian elimination leaves on the diagonal what the inputs before do not explain.
     let mut left = Mat::from_fn(count, count, |p, q| moments[(p * lags, q * lags)]);
     for (p, signal) in signals.inputs.iter().enumerate().filter(|(_, signal)| !signal.is_constant()) {
+        let values = signals.records.iter().flat_map(|record| record.inputs().col(p).iter().enumerate());
+        warnings.extend(spike(
+            signal,
+            values
+                .map(|(row, &value)| (row, signal.scaling().apply(value)))
+                .filter(|(_, size)| size.abs() > INPUT_SPIKE),
+        ));
         let input = signal.name.clone();
         if left[(p, p)] <= 1e-6 * moments[(p * lags, p * lags)] {
             warnings.push(Warning::DependentInput { input });
@@ -71,6 +82,34 @@ pub(super) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
     Ok(warnings)
 }
 
+/// Among `held_out` rows, as (row, (measured, simulated)) of the scaled output, those that the model finds no cause for.
+pub(super) fn output_spike<'a>(
+    signal: &Signal,
+    held_out: impl Iterator<Item = (usize, (&'a f64, &'a f64))>,
+) -> Option<Warning> {
+    let unexplained =
+        held_out.filter(|&(_, (measured, simulated))| measured.abs() > OUTPUT_SPIKE.max(3.0 * simulated.abs()));
+    spike(signal, unexplained.map(|(row, (&measured, _))| (row, measured)))
+}
+
+/// Names the largest of the (row, standard deviations) found, unless there are so many that they belong to the signal.
+fn spike(signal: &Signal, found: impl Iterator<Item = (usize, f64)>) -> Option<Warning> {
+    let found: Vec<_> = found.collect();
+    let &(row, size) = found.iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+    (found.len() <= 10).then(|| Warning::Spike {
+        signal: signal.name.clone(),
+        row,
+        size: size.abs(),
+        count: found.len(),
+    })
+}
+
+/// If the mean squared `error`, over the output's variance, is large.
+pub(super) fn poor_fit(signal: &Signal, error: f64) -> Option<Warning> {
+    (1.0 - error < GOOD_FIT && !signal.is_constant())
+        .then(|| Warning::PoorFit { output: signal.name.clone(), explained: 1.0 - error })
+}
+
 fn few_levels(mut values: impl Iterator<Item = f64>) -> Option<usize> {
     let mut levels = Vec::new();
     let few = values.all(|value| {
@@ -83,26 +122,24 @@ fn few_levels(mut values: impl Iterator<Item = f64>) -> Option<usize> {
 }
 
 /// For the only output of `signals`, given its scaled held-out `error`, how many `independent` errors that rests
-/// on, and whether the linear response `fades`.
-pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, fades: bool) -> Vec<Warning> {
+/// on, and whether the linear response `lingers`.
+pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, lingers: bool) -> Vec<Warning> {
     let (signal, mut warnings) = (&signals.outputs[0], Vec::new());
     if signal.is_constant() {
         return warnings;
     }
-    let (output, explained) = (|| signal.name.clone(), 1.0 - error);
-    if !fades || explained < GOOD_FIT && independent < WANDER && signal.count >= SHORT_RECORD {
+    let (output, poor) = (|| signal.name.clone(), poor_fit(signal, error));
+    if lingers || poor.is_some() && independent < WANDER && signal.count >= SHORT_RECORD {
         warnings.push(Warning::NoFadingMemory { output: output() });
     }
-    if explained < GOOD_FIT {
-        warnings.push(Warning::PoorFit { output: output(), explained });
-    }
+    warnings.extend(poor);
     let values = || signals.records.iter().flat_map(|record| record.outputs().col(0).iter().copied());
     for level in [signal.min, signal.max] {
         // A coarse converter also repeats its extreme, but no more often than the values beside it.
-        let (mut at, mut near) = (0, 0);
-        for distance in values().map(|value| (value - level).abs() / (signal.max - signal.min)) {
-            (at, near) = (at + usize::from(distance < 1e-4), near + usize::from((1e-4..0.02).contains(&distance)));
-        }
+        let distances = || values().map(|value| (value - level).abs() / (signal.max - signal.min));
+        let step = distances().filter(|&distance| distance >= 1e-4).fold(1.0, f64::min);
+        let at = distances().filter(|&distance| distance < 1e-4).count();
+        let near = distances().filter(|distance| (1e-4..0.02f64.max(1.5 * step)).contains(distance)).count();
         let share = at as f64 / signal.count as f64;
         if share >= CLIPPED && at >= 5 && at > near && few_levels(values().filter(|value| !value.is_nan())).is_none() {
             warnings.push(Warning::Clipped { output: output(), level, share });

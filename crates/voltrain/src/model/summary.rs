@@ -68,6 +68,7 @@ pub enum Warning {
     PoorFit { output: String, explained: f64 },
     NoFadingMemory { output: String },
     ShortRecord { rows: usize },
+    Spike { signal: String, row: usize, size: f64, count: usize },
 }
 
 impl fmt::Display for Warning {
@@ -76,7 +77,7 @@ impl fmt::Display for Warning {
             Self::RanksLowered { asked, used } => {
                 write!(
                     f,
-                    "rank {} is more than this order and memory allow, and was lowered to {}",
+                    "rank {} is more than the order and the number of features allow, and was lowered to {}",
                     list(asked),
                     list(used)
                 )
@@ -115,15 +116,19 @@ impl fmt::Display for Warning {
             ),
             Self::PoorFit { output, explained } => write!(
                 f,
-                "poor fit: the model explains only {:.0}% of the variance of {output} on held-out data; check the columns and their alignment, or look for a missing input",
+                "poor fit: the model explains only {:.0}% of the variance of {output}; check the columns, their alignment and any given delay or memory, or look for a missing input",
                 100.0 * explained.max(0.0)
             ),
             Self::NoFadingMemory { output } => write!(
                 f,
                 "{output} shows no fading memory: it integrates, drifts or outlasts the lags that this record allows, which no Volterra model can describe; do not trust this model, and try fitting the output's rate of change, or a longer or decimated record"
             ),
+            Self::Spike { signal, row, size, count } => write!(
+                f,
+                "{signal} has a spike of {size:.0} standard deviations in row {row} of the rows given ({count} in all), which spoils the fit; if it is a glitch, repair an input there or leave an output empty"
+            ),
             Self::ShortRecord { rows } => {
-                write!(f, "only {rows} rows could be used, so the model and its bands are rough")
+                write!(f, "only {rows} rows were measured, so the model and its bands are rough")
             }
         }
     }

@@ -52,6 +52,7 @@ fn fifty_rows_give_a_rough_model_and_five_a_refusal() {
     let y = noisy(&filtered(&u, 1.0, &[0.4]), 0.05, 10);
     let model = fit(&quick(), &u, &y).unwrap();
     assert!(warns(&model, "only 50 rows") && error(&model, |u| filtered(u, 1.0, &[0.4])) < 0.15);
+    assert!(warns(&fit(&quick(), &u[..12], &y[..12]).unwrap(), "only 12 rows"));
     assert!(matches!(fit(&quick(), &u[..5], &y[..5]), Err(Error::TooFewRows { .. })));
     assert!(matches!(fit(&quick().memory(51), &u, &y), Err(Error::TooFewRows { found: 50, needed: 51, .. })));
 }
@@ -62,7 +63,10 @@ fn warns_when_to_distrust_the_model() {
     let sine: Vec<_> = (0..1000).map(|n| (0.3 * n as f64).sin()).collect();
     let binary: Vec<_> = u.iter().map(|u| u.signum()).collect();
     let clipped: Vec<_> = filtered(&u, 1.0, &[0.5]).into_iter().map(|y| y.min(1.5)).collect();
+    let mut spiked = wiener(&u);
+    spiked[500] = 20.0;
     let cases = [
+        (&u, spiked, "in row 500"),
         (&u, filtered(&u, 1.0, &[1.0]), "no fading memory"),
         (&sine, wiener(&sine), "weak excitation"),
         (&binary, wiener(&binary), "takes only 2 values"),

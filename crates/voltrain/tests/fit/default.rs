@@ -57,6 +57,28 @@ fn finds_a_long_dead_time() {
 }
 
 #[test]
+fn finds_late_effects_of_every_kind() {
+    let plus = |a: &[f64], b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect::<Vec<_>>();
+    let echo = |u: &[f64]| plus(u, delayed(u, 100));
+    let late_square = |u: &[f64]| plus(u, delayed(u, 25).iter().map(|u| u * u).collect());
+    let dead_time = |u: &[f64]| filtered(&delayed(u, 100), 0.3, &[0.7]);
+    let u = noise(1500, 15);
+    for system in [&echo as &dyn Fn(&[f64]) -> Vec<f64>, &late_square, &dead_time] {
+        let model = fit(&Volterra::new(), &u, &noisy(&system(&u), 0.02, 16)).unwrap();
+        assert!(error(&model, system) < 0.03 && model.summary().warnings.is_empty(), "{model}");
+    }
+}
+
+#[test]
+fn the_memory_may_be_most_of_each_short_experiment() {
+    let (system, u) = (|u: &[f64]| filtered(u, 0.5, &[0.8]), noise(4000, 17));
+    let y = noisy(&system(&u), 0.01, 18);
+    let records: Vec<_> =
+        (1..40).map(|k| Record::from_slices(&u[100 * k..][..30], &y[100 * k..][..30]).unwrap()).collect();
+    assert!(error(&Volterra::new().fit(&records).unwrap(), system) < 0.02);
+}
+
+#[test]
 fn finds_the_long_memory_of_a_resonance() {
     let system = |u: &[f64]| filtered(u, 0.06, &[1.88, -0.98]).into_iter().map(|x| x + 0.2 * x * x).collect::<Vec<_>>();
     let u = noise(6000, 6);

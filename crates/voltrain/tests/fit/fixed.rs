@@ -30,7 +30,7 @@ fn full_rank_equals_the_closed_form() {
         let settings =
             settings(method, 2, memory).rank(9).prior(Prior::Tikhonov).precision(precision).noise_variance(variance);
         let model = fit(&settings, &u, &y).unwrap();
-        assert!(warns(&model, "rank 9 is more than this order and memory allow, and was lowered to 5"));
+        assert!(warns(&model, "rank 9 is more than the order and the number of features allow, and was lowered to 5"));
         let found = model.simulate(columns(&[&new]).as_ref()).unwrap();
         assert!((found.mean() - mean).norm_max() < 1e-9);
         for n in 0..20 {
@@ -69,6 +69,22 @@ fn a_missing_precision_or_noise_variance_is_chosen() {
             assert!(settings.noise_variance.is_none_or(|given| given == variance));
         }
     }
+}
+
+#[test]
+fn map_keeps_all_the_lags_that_matter_and_gives_each_output_its_own_noise() {
+    let (u, taps) = (noise(2000, 14), noise(100, 15));
+    let fir = |u: &[f64]| {
+        (0..u.len()).map(|n| u[..=n].iter().rev().zip(&taps).map(|(u, h)| u * h).sum()).collect::<Vec<f64>>()
+    };
+    let (inputs, outputs) = (columns(&[&u]), columns(&[&noisy(&fir(&u), 0.1, 16), &noisy(&fir(&u), 2.0, 17)]));
+    let model = settings(Method::Map, 1, 100).fit(&[Record::new(inputs.as_ref(), outputs.as_ref()).unwrap()]).unwrap();
+    let simulation = model.simulate(inputs.as_ref()).unwrap();
+    let noise = |l: usize| {
+        (simulation.sd().unwrap()[(500, l)].powi(2) - simulation.model_sd().unwrap()[(500, l)].powi(2)).sqrt()
+    };
+    assert!(error(&model, fir) < 0.1 && noise(0) < 0.15 && (1.8..2.3).contains(&noise(1)), "{model}");
+    assert!(warns(&fit(&settings(Method::Map, 1, 5), &u, &delayed(&u, 30)).unwrap(), "poor fit"));
 }
 
 #[test]

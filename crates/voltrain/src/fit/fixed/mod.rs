@@ -9,8 +9,8 @@ use voltrain_mvals::{Data, Ridge, Shape, Stop, solve_core};
 
 use self::plan::Plan;
 use super::folds::mean_squares;
-use super::{Fitted, Signals, Watch};
-use crate::model::{Noise, Scaling, Weights};
+use super::{Fitted, Signals, Watch, diagnose};
+use crate::model::{Noise, Weights};
 use crate::{Member, Method, OutputSummary, Prior, Result, Summary, Volterra, Warning};
 
 /// An exact posterior may always cost this many flops, a fraction of a second; beyond that, half of what the fit did.
@@ -78,14 +78,22 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
         linear_held_out_rmse: None,
         candidates: 1,
     });
-    let mut warnings = Vec::new();
+    let outputs: Vec<_> = outputs.collect();
+    let poor = |(signal, fit): (_, &OutputSummary)| {
+        diagnose::poor_fit(signal, (fit.held_out_rmse.unwrap_or(fit.training_rmse) / fit.deviation).powi(2))
+    };
+    let mut warnings: Vec<_> = signals.outputs.iter().zip(&outputs).filter_map(poor).collect();
     if let Some(asked) = settings.ranks.clone().filter(|_| !plan.shape.lowered().is_empty()) {
         warnings.push(Warning::RanksLowered { asked, used: plan.shape.ranks().to_vec() });
     }
     if fit.stop == Stop::SweepLimit && settings.sweeps.is_none() && plan.sweeps.tolerance > 0.0 {
         warnings.push(Warning::SweepLimit { sweeps: plan.sweeps.most });
     }
-    let noise = |scaling: &Scaling| hyperparameters.map(|(_, noise)| Noise::constant(noise * scaling.scale.powi(2)));
+    // The weights see one noise variance; where that was chosen, each output's band takes its own held-out error.
+    let noise = |fit: &OutputSummary| {
+        settings.noise_variance.or(fit.held_out_rmse.map(|rmse| rmse * rmse)).map(Noise::constant)
+    };
+    let noise = outputs.iter().map(noise).collect();
     let summary = Summary {
         method,
         prior,
@@ -95,13 +103,8 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
             .map(|(precision, noise)| (precision, settings.noise_variance.unwrap_or(noise * unit))),
         sweeps: Some(sweeps),
         updated_rows: 0,
-        outputs: outputs.collect(),
+        outputs,
         warnings,
     };
-    Ok(Fitted {
-        members: vec![member],
-        linear: vec![linear],
-        noise: plan.scalings.iter().map(noise).collect(),
-        summary,
-    })
+    Ok(Fitted { members: vec![member], linear: vec![linear], noise, summary })
 }

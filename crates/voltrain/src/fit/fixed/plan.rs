@@ -26,6 +26,10 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(settings: &'a Volterra, signals: &'a Signals<'a>, scaled: bool, watch: Watch<'_>) -> Result<Self> {
         let (method, warm) = (settings.method.unwrap_or_default(), warm_member(settings, signals)?);
+        if signals.outputs.len() > 1 && measured_spans(&signals.records, 0).is_empty() {
+            let remedy = "this method needs all outputs in the same row, so fit them one by one or use method auto";
+            return Err(Error::TooFewRows { found: 0, needed: 1, remedy });
+        }
         let (lifting, scalings) = lift(settings, signals, scaled, watch)?;
         let rows = measured_spans(&signals.records, if scaled { lifting.warm_up() } else { 0 });
         signals.check_reach(lifting.warm_up() + 1)?;
@@ -108,7 +112,13 @@ fn lift(settings: &Volterra, signals: &Signals<'_>, scaled: bool, watch: Watch<'
     let delays =
         signals.delays(settings)?.or(warm.map(|member| member.lifting.delays().to_vec())).unwrap_or(vec![0; inputs]);
     if let Some(member) = warm {
-        if member.lifting.basis().is_some() != (scaled || settings.basis.is_some()) {
+        let given =
+            settings.basis.as_ref().map(|basis| signals.given_basis(basis, member.lifting.memory())).transpose()?;
+        let same = match (member.lifting.basis(), given) {
+            (Some(old), Some(given)) => old.shape() == given.shape() && old == given,
+            (old, given) => given.is_none() && old.is_some() == scaled,
+        };
+        if !same {
             return Err(Error::WarmStart("it was fitted with another prior or basis; give the same one"));
         }
         if delays != member.lifting.delays() {

@@ -12,6 +12,10 @@ use crate::{Error, Method, Result};
 
 /// Rows that are enough to choose a ridge weight on.
 const TUNING_ROWS: usize = 20_000;
+/// The ridge falls by this factor a step, for at most this many steps, or this many without any change.
+const STEP: f64 = 0.2;
+const MOST_STEPS: usize = 60;
+const PLATEAU_STEPS: usize = 12;
 
 impl Plan<'_> {
     /// Chooses whichever of the precision and the noise variance is missing, on held-out blocks. Also gives the
@@ -55,8 +59,6 @@ impl Plan<'_> {
                 .collect::<Result<_>>()?,
         };
         // The path starts where the prior outweighs the strongest direction in the data, and falls until it stops helping.
-        const STEP: f64 = 0.2;
-        const MOST_STEPS: usize = 60;
         let top = Span::count(&rows) as f64 * data[0].axes()?.values[0].powi(self.shape.order() as i32);
         let mut path: Vec<(f64, f64, Vec<f64>)> = Vec::new();
         for ridge in std::iter::successors(Some(top), |ridge| Some(ridge * STEP)).take(MOST_STEPS) {
@@ -79,10 +81,13 @@ impl Plan<'_> {
             // With the precision given, the noise variance is the one that the fit it leads to bears out.
             let score = precision.map_or(error, |precision| (ridge / (precision * error)).ln().abs());
             path.push((score, ridge, errors));
-            if path.len() > 3
-                && path.iter().rev().take(3).all(|step| step.0 > 0.999 * path[path.len() - 4].0)
-                && ridge < 1e-6 * top
-            {
+            // Raw signals with an offset leave long plateaus on the way down, so only a rise ends the path soon.
+            let (at, least) = path
+                .iter()
+                .map(|step| step.0)
+                .enumerate()
+                .fold((0, f64::INFINITY), |best, next| if next.1 < 0.999 * best.1 { next } else { best });
+            if path.len() - 1 - at >= if score > 1.02 * least { 3 } else { PLATEAU_STEPS } {
                 break;
             }
         }

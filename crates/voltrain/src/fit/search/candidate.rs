@@ -18,7 +18,7 @@ pub(super) struct Candidate {
     pub scale: f64,
     pub order: usize,
     pub rank: usize,
-    /// The noise variance over the prior variance of the linear part.
+    /// The noise variance over the prior variance of the linear part; with the precision given, the noise variance alone.
     pub ridge: f64,
 }
 
@@ -50,7 +50,7 @@ impl Candidate {
             }
             Knob::Scale => next.scale = scaled(self.scale, 2.0, up, 0.03..=4.0)?,
             Knob::Focus if own_basis => recipe.focus = scaled(recipe.focus, 8.0, up, 0.01..=1e4)?,
-            Knob::Spread if own_basis && recipe.focus > 0.0 => {
+            Knob::Spread if own_basis => {
                 recipe.spread = scaled(recipe.spread, 3.0, up, Recipe::UNSPREAD..=window.length() as f64)?
             }
             Knob::Decay(knob) if own_basis => {
@@ -61,7 +61,7 @@ impl Candidate {
                 recipe.prior.memory = Some(scaled(before as f64, 1.6, up, 1.0..=f64::MAX)?.round() as usize);
                 (recipe.prior.reach(window).memory != before).then_some(())?;
             }
-            Knob::Response if up && own_basis && recipe.focus > 0.0 => recipe.sharpened += 1,
+            Knob::Response if up && own_basis => recipe.sharpened += 1,
             Knob::Features if up => next.features += self.features.div_ceil(2),
             Knob::Order if settings.fixed_order().is_none() => next.order = along(ORDERS, self.order)?,
             Knob::Rank if settings.ranks.is_none() => {

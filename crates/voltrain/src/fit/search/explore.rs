@@ -5,9 +5,9 @@ use super::candidate::{Candidate, Knob};
 use super::climb::{Landscape, climb};
 use super::features::Recipe;
 use super::lag_prior::{DecayKnob, LagPrior};
-use super::trial::{Bench, Depth, Trial};
+use super::trial::{Bench, Depth, MOST_FEATURES, Trial};
+use crate::Result;
 use crate::fit::Watch;
-use crate::{Prior, Result};
 
 /// The work allowed for N rows is this many flops times N^0.85: about a second for a thousand rows, and half a
 /// minute for a hundred thousand. Counting flops rather than seconds keeps the result independent of the machine.
@@ -48,8 +48,7 @@ struct Explorer<'a> {
 /// Every trial made. The first is the linear model.
 pub(super) fn explore(bench: &Bench<'_>, watch: Watch<'_>) -> Result<Vec<Trial>> {
     let (settings, linear) = (bench.settings, bench.linear);
-    let focus = if settings.prior == Some(Prior::Tikhonov) { 0.0 } else { 2.0 };
-    let recipe = Recipe::new(linear.prior.clone(), focus);
+    let recipe = Recipe::new(linear.prior.clone(), 2.0);
     let features = FEATURE_SETS * bench.features_cost(&recipe, bench.most_features());
     let budget =
         (bench.effort() * BUDGET * bench.window.count().max(500.0).powf(0.85)).max(features * bench.effort().sqrt());
@@ -108,6 +107,12 @@ impl Explorer<'_> {
         for start in [small.clone(), spread, neutral(1.0), neutral(4.0), neutral(16.0)].into_iter().chain(given) {
             self.attempt(start, None)?;
         }
+        // A quadratic is cheap enough to see dozens of lags one by one, and so finds an even effect that comes late.
+        let flat = LagPrior::flat(settings, window.signals, (MOST_FEATURES / window.lags.inputs()).max(1));
+        if settings.fixed_order().is_none_or(|order| order == 2) {
+            let recipe = Recipe { prior: flat, ..neutral(1.0).recipe };
+            self.attempt(Candidate { recipe, order: 2, ..neutral(1.0) }, None)?;
+        }
         // A cubic cannot follow a hard limit, and would borrow lags to make up for it.
         let (mut best, focused) =
             (self.best(), with(Recipe { focus: 64.0 * small.recipe.focus, ..small.recipe.clone() }));
@@ -131,7 +136,11 @@ impl Explorer<'_> {
         };
         // The linear model and one other are always tried.
         let allowed = if self.trials.len() > 1 { share * self.budget } else { f64::INFINITY };
-        let most = bench.most_features().min(if self.stage == Stage::Screen { SCREENED_FEATURES } else { usize::MAX });
+        let most = match (self.stage, candidate.order) {
+            (Stage::Screen, 2) if candidate.recipe.prior.is_flat() => MOST_FEATURES,
+            (Stage::Screen, _) => bench.most_features().min(SCREENED_FEATURES),
+            _ => bench.most_features().max(from.map_or(0, |from| from.candidate.features)),
+        };
         let features = match from {
             Some(from) if from.candidate.recipe == candidate.recipe && from.fits[0].0.most >= most => {
                 from.fits.iter().map(|(features, _)| features.clone()).collect()

@@ -16,8 +16,6 @@ use super::response::Response;
 use super::window::{Reach, Window};
 use crate::{Result, Volterra};
 
-/// No train sees more: the cost of a fit grows with them, and weaker axes seldom matter.
-pub(super) const MOST_FEATURES: usize = 64;
 /// Axes weaker than this share of the prior variance are rounding error, or inputs that duplicate others.
 const WEAKEST: f64 = 1e-12;
 

@@ -48,7 +48,13 @@ struct Draft {
 }
 
 /// Adds the members, noise, summary and warnings of one output to `fitted`.
-pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], watch: Watch<'_>, fitted: &mut Fitted) -> Result<()> {
+pub(super) fn finish(
+    bench: &Bench<'_>,
+    trials: &[Trial],
+    lingers: bool,
+    watch: Watch<'_>,
+    fitted: &mut Fitted,
+) -> Result<()> {
     let (window, settings, signal) = (bench.window, bench.settings, &bench.window.signals.outputs[0]);
     let average = match settings.fixed_order() {
         Some(2..) => Average::choose(bench, &trials[1..]),
@@ -107,7 +113,9 @@ pub(super) fn finish(bench: &Bench<'_>, trials: &[Trial], watch: Watch<'_>, fitt
         candidates: trials.len(),
     };
     let warnings = &mut fitted.summary.warnings;
-    warnings.extend(diagnose::output(window.signals, error, independent, bench.linear.fades));
+    warnings.extend(diagnose::output(window.signals, error, independent, lingers));
+    let held_out = window.folds.iter().flat_map(|fold| &fold.held_out).flat_map(|span| span.rows.clone());
+    warnings.extend(diagnose::output_spike(signal, held_out.zip(bench.measured.iter().zip(&average.simulated))));
     if let (Some(asked), used) = (&settings.ranks, drafts[0].refit.train.ranks())
         && used.iter().max().is_some_and(|used| Some(used) < asked.iter().max())
     {

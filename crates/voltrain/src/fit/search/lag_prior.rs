@@ -9,6 +9,7 @@ use crate::{Prior, Result, Volterra};
 
 /// The memory in decay times: by then the prior variance has fallen by e¹², below what a measurement can show.
 pub(super) const DECAY_TIMES: f64 = 12.0;
+const FLAT: Decay = Decay { time: 1e12, smoothness: 1e-3, gain: 1.0 };
 
 /// The prior over the lags of all inputs.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,15 +25,24 @@ pub(super) struct LagPrior {
 impl LagPrior {
     /// All inputs alike, and no dead time.
     pub fn neutral(settings: &Volterra, signals: &Signals<'_>, time: f64) -> Self {
-        let (decay, memory) = match settings.prior {
-            // Flat and uncorrelated, out to where the decay would have lost its hold.
-            Some(Prior::Tikhonov) => {
-                (Decay { time: 1e12, smoothness: 1e-3, gain: 1.0 }, Some((DECAY_TIMES / 2.0 * time).ceil() as usize))
-            }
-            _ => (Decay { time, smoothness: time / 2.0, gain: 1.0 }, None),
-        };
-        let inputs = signals.inputs.len();
-        Self { decays: vec![decay; inputs], delays: vec![0; inputs], memory: settings.fixed_memory().or(memory) }
+        if settings.prior == Some(Prior::Tikhonov) {
+            // Out to where the decay would have lost its hold.
+            return Self::flat(settings, signals, (DECAY_TIMES / 2.0 * time).ceil() as usize);
+        }
+        Self::alike(signals, Decay { time, smoothness: time / 2.0, gain: 1.0 }, settings.fixed_memory())
+    }
+
+    /// All lags alike and uncorrelated, up to the given memory or else this one.
+    pub fn flat(settings: &Volterra, signals: &Signals<'_>, memory: usize) -> Self {
+        Self::alike(signals, FLAT, settings.fixed_memory().or(Some(memory)))
+    }
+
+    fn alike(signals: &Signals<'_>, decay: Decay, memory: Option<usize>) -> Self {
+        Self { decays: vec![decay; signals.inputs.len()], delays: vec![0; signals.inputs.len()], memory }
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.longest_time() == FLAT.time
     }
 
     pub fn longest_time(&self) -> f64 {

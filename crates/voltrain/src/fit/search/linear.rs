@@ -7,18 +7,16 @@ use rayon::prelude::*;
 use voltrain_bayes::Decay;
 use voltrain_tt::linalg;
 
-use super::bands::{rows_showing_the_past, warm_up_variances};
 use super::climb::{Landscape, climb, scaled};
 use super::lag_prior::{DECAY_TIMES, DecayKnob, LagPrior};
-use super::response::Response;
 use super::window::{Reach, Window};
-use crate::fit::{Signals, Watch};
-use crate::{Error, Result, Volterra};
+use crate::fit::Watch;
+use crate::{Result, Volterra};
 
 /// A smaller gain in held-out error is not worth another degree of freedom.
 const GAIN: f64 = 0.005;
-/// The window always reaches this far if the record allows, for effects that have no linear part.
-const SHORTEST_WINDOW: usize = 64;
+/// A smoothness that lets each lag differ from the next, as an echo needs.
+const ROUGH: f64 = 0.5;
 
 /// A linear model and its held-out error.
 #[derive(Debug, Clone)]
@@ -28,48 +26,11 @@ pub(super) struct Linear {
     pub ridge: f64,
     /// The mean squared error of the scaled outputs.
     pub error: f64,
-    /// Whether the response, if there is one, dies away within the longest window that the record allows.
-    pub fades: bool,
 }
 
 impl Linear {
-    /// The model, and the window that the rest of the search should use.
-    pub fn search<'a>(settings: &Volterra, signals: &'a Signals<'a>, watch: Watch<'_>) -> Result<(Self, Window<'a>)> {
-        if signals.inputs.iter().all(|input| input.is_constant()) {
-            return Err(Error::ConstantInputs);
-        }
-        let (given, fixed_memory) = (signals.delays(settings)?, settings.fixed_memory());
-        let base = given.clone().unwrap_or(vec![0; signals.inputs.len()]);
-        signals.check_reach(fixed_memory.unwrap_or(1).saturating_add(base.iter().copied().max().unwrap_or(0)))?;
-        let lags = fixed_memory.unwrap_or(0).saturating_mul(signals.inputs.len()) as f64;
-        settings.check_memory(12.0 * 8.0 * lags * lags, "memory")?;
-        // First over as long a window as the record allows, to see where the response starts and ends.
-        let length = fixed_memory.filter(|_| given.is_some()).unwrap_or(Window::longest(signals, 0.25));
-        let wide = Window::new(signals, length, &base, usize::MAX)?;
-        let mut trials = Trials { window: &wide, watch };
-        let mut best = trials.first(&Volterra { memory: None, basis: None, ..settings.clone() })?;
-        if given.is_none() {
-            best = trials.with_dead_times(best)?;
-        }
-        // Then with the rows won back in which the unknown past no longer shows.
-        let delay = best.prior.delays.iter().copied().max().unwrap_or(0);
-        let ample = (delay + 2 * best.prior.reach(&wide).memory).max(SHORTEST_WINDOW).min(wide.length());
-        let showing = rows_showing_the_past(&warm_up_variances(&wide, &Response::new(&best, &wide, None)?), best.error);
-        let fades = best.prior.memory.is_some()
-            || best.error > 0.9
-            || best.prior.longest_time() < wide.length().max(SHORTEST_WINDOW) as f64 / 3.0;
-        let skip = showing.max(base.iter().max().unwrap_or(&0) + Window::longest(signals, 0.1) - 1);
-        let window = Window::new(signals, fixed_memory.map_or(ample, |memory| delay + memory), &base, skip)?;
-        let mut trials = Trials { window: &window, watch };
-        let start = trials.score(best.prior, best.ridge)?;
-        let inputs = signals.inputs.len();
-        let each = (0..inputs)
-            .filter(|_| inputs > 1)
-            .flat_map(|input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| Some((knob, Some(input)))));
-        let best = climb(&mut trials, start, &SHARED_KNOBS.into_iter().chain(each).collect::<Vec<_>>(), GAIN)?;
-        // Lags beyond the prior's reach would only have slowed the trials down; a given memory includes them.
-        let prior = LagPrior { memory: fixed_memory.or(best.prior.memory), ..best.prior };
-        Ok((Self { prior, fades, ..best }, window))
+    fn or_better(self, other: Self) -> Self {
+        if other.error < (1.0 - GAIN) * self.error { other } else { self }
     }
 
     /// The coefficients (lags, then the constant) × outputs, fitted without the held-out rows of `fold`, or on all
@@ -116,19 +77,26 @@ impl Linear {
     }
 }
 
-/// `None` is the ridge; the other knobs turn for one input, or for all.
-type Knob = Option<(DecayKnob, Option<usize>)>;
-const SHARED_KNOBS: [Knob; 3] = [None, Some((DecayKnob::Smoothness, None)), Some((DecayKnob::Time, None))];
+#[derive(Debug, Clone, Copy)]
+pub(super) enum LinearKnob {
+    Ridge,
+    AllInputs(DecayKnob),
+    Input(usize, DecayKnob),
+}
 
-struct Trials<'a> {
-    window: &'a Window<'a>,
-    watch: Watch<'a>,
+const SHARED_KNOBS: [LinearKnob; 3] =
+    [LinearKnob::Ridge, LinearKnob::AllInputs(DecayKnob::Smoothness), LinearKnob::AllInputs(DecayKnob::Time)];
+
+/// Linear models over one window.
+pub(super) struct Trials<'a> {
+    pub window: &'a Window<'a>,
+    pub watch: Watch<'a>,
 }
 
 impl Trials<'_> {
     fn score(&self, prior: LagPrior, ridge: f64) -> Result<Linear> {
         self.watch.report("fitting the linear model", 0.0)?;
-        let (window, mut linear) = (self.window, Linear { prior, ridge, error: 0.0, fades: true });
+        let (window, mut linear) = (self.window, Linear { prior, ridge, error: 0.0 });
         let reach = linear.prior.reach(window);
         let decays = linear.prior.normalised(window, &reach)?;
         let at: Vec<_> = window.positions(&reach).into_iter().chain([window.constant()]).collect();
@@ -148,18 +116,32 @@ impl Trials<'_> {
         Ok(linear)
     }
 
-    /// The best of a ladder of decay times, refined.
-    fn first(&mut self, settings: &Volterra) -> Result<Linear> {
+    /// A model found from nothing, with or without looking for dead times.
+    pub fn first(&mut self, settings: &Volterra, dead_times: bool) -> Result<Linear> {
         let neutral = |time| LagPrior::neutral(settings, self.window.signals, time);
-        let (mut best, times) =
-            (self.score(neutral(0.5), 10.0)?, std::iter::successors(Some(1.5), |time| Some(time * 3.0)));
-        for time in times.take_while(|time| time * DECAY_TIMES < 6.0 * self.window.length() as f64) {
-            let next = self.score(neutral(time), 10.0 * best.error.min(1.0))?;
-            if next.error < (1.0 - GAIN) * best.error {
-                best = next;
-            }
+        let mut best = self.score(neutral(0.5), 10.0)?;
+        for time in self.times() {
+            let mut rough = neutral(time);
+            rough.decays.iter_mut().for_each(|decay| decay.smoothness = decay.smoothness.min(ROUGH));
+            let ridge = 10.0 * best.error.min(1.0);
+            best = best.or_better(self.score(neutral(time), ridge)?).or_better(self.score(rough, ridge)?);
         }
-        climb(self, best, &SHARED_KNOBS, GAIN)
+        let best = climb(self, best, &SHARED_KNOBS, GAIN)?;
+        if dead_times { self.with_dead_times(best) } else { Ok(best) }
+    }
+
+    /// `start` tuned to this window, with a gain and a decay time for each input.
+    pub fn refined(&mut self, start: Linear) -> Result<Linear> {
+        let (inputs, start) = (start.prior.decays.len(), self.score(start.prior, start.ridge)?);
+        let own = |input| [DecayKnob::Gain, DecayKnob::Time].map(|knob| LinearKnob::Input(input, knob));
+        let knobs: Vec<_> = SHARED_KNOBS.into_iter().chain((0..inputs).filter(|_| inputs > 1).flat_map(own)).collect();
+        climb(self, start, &knobs, GAIN)
+    }
+
+    /// A ladder of decay times, up to one that spans the window.
+    fn times(&self) -> impl Iterator<Item = f64> + use<> {
+        let longest = 6.0 * self.window.length() as f64 / DECAY_TIMES;
+        std::iter::successors(Some(1.5), |time| Some(time * 3.0)).take_while(move |&time| time < longest)
     }
 
     /// Moves the start of each input's prior to just before its response rises, where that lowers the error.
@@ -173,11 +155,20 @@ impl Trials<'_> {
             let Some(foot) = foot.filter(|&foot| foot > 1) else { continue };
             let mut prior = best.prior.clone();
             prior.delays[input] = foot;
-            let start = self.score(prior, best.ridge)?;
-            let delayed = climb(self, start, &[Some((DecayKnob::Time, Some(input))), None], GAIN)?;
-            if delayed.error < (1.0 - GAIN) * best.error {
-                best = delayed;
+            // The decay time was stretched to reach past the dead time, and may now be far shorter.
+            let (mut delayed, before) = (self.score(prior.clone(), best.ridge)?, prior.decays[input]);
+            for time in
+                self.times().take_while(|&time| time < before.time && prior.memory.is_none()).collect::<Vec<_>>()
+            {
+                prior.decays[input] = Decay { time, smoothness: time / 2.0, ..before };
+                delayed = delayed.or_better(self.score(prior.clone(), best.ridge)?);
             }
+            best = best.or_better(climb(
+                self,
+                delayed,
+                &[LinearKnob::Input(input, DecayKnob::Time), LinearKnob::Ridge],
+                GAIN,
+            )?);
         }
         Ok(best)
     }
@@ -185,17 +176,16 @@ impl Trials<'_> {
 
 impl Landscape for Trials<'_> {
     type Point = Linear;
-    type Knob = Knob;
+    type Knob = LinearKnob;
 
-    fn step(&mut self, from: &Linear, knob: Knob, up: bool) -> Result<Option<Linear>> {
+    fn step(&mut self, from: &Linear, knob: LinearKnob, up: bool) -> Result<Option<Linear>> {
+        let stepped = |knob, inputs| from.prior.stepped(knob, inputs, up, self.window).map(|prior| (prior, from.ridge));
         let next = match knob {
-            None => {
+            LinearKnob::Ridge => {
                 scaled(from.ridge, 4.0, up, 1e-10..=1e3 * self.window.count()).map(|ridge| (from.prior.clone(), ridge))
             }
-            Some((knob, input)) => {
-                let inputs = input.map_or(0..from.prior.decays.len(), |input| input..input + 1);
-                from.prior.stepped(knob, inputs, up, self.window).map(|prior| (prior, from.ridge))
-            }
+            LinearKnob::AllInputs(knob) => stepped(knob, 0..from.prior.decays.len()),
+            LinearKnob::Input(input, knob) => stepped(knob, input..input + 1),
         };
         next.map(|(prior, ridge)| self.score(prior, ridge)).transpose()
     }

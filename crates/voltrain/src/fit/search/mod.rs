@@ -13,14 +13,15 @@ mod lag_prior;
 mod linear;
 mod response;
 mod score;
+mod survey;
 mod trial;
 mod window;
 
 use voltrain_lift::Lifting;
 
-use self::features::{Features, MOST_FEATURES, Recipe};
-use self::linear::Linear;
+use self::features::{Features, Recipe};
 use self::response::Response;
+use self::survey::Survey;
 use self::trial::Bench;
 use super::{Fitted, Signals, Watch, diagnose};
 use crate::{Method, Result, Summary, Volterra};
@@ -42,17 +43,17 @@ pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) 
         let share = (signals.outputs.len() as f64).recip();
         let (watch, signals) =
             (watch.part(output as f64 * share, (output + 1) as f64 * share), signals.only_output(output));
-        let (linear, window) = Linear::search(settings, &signals, watch.part(0.0, 0.0))?;
+        let Survey { linear, window, lingers } = Survey::new(settings, &signals, watch.part(0.0, 0.0))?;
         let bench = Bench::new(settings, &window, &linear)?;
         let trials = explore::explore(&bench, watch.part(0.05, 0.85))?;
-        finish::finish(&bench, &trials, watch.part(0.85, 1.0), &mut fitted)?;
+        finish::finish(&bench, &trials, lingers, watch.part(0.85, 1.0), &mut fitted)?;
     }
     Ok(fitted)
 }
 
 /// The features of the decaying prior that suits the linear model, for a method of fixed structure.
 pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Lifting> {
-    let (linear, window) = Linear::search(settings, signals, watch)?;
+    let Survey { linear, window, .. } = Survey::new(settings, signals, watch)?;
     // Whatever the linear model says, the prior reaches over all the memory that was asked for.
     let mut prior = linear.prior.clone();
     for decay in &mut prior.decays {
@@ -60,6 +61,6 @@ pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch
     }
     let recipe = Recipe::new(prior, 0.0);
     let features =
-        Features::new(settings, &window, &recipe, Response::new(&linear, &window, None)?.into(), MOST_FEATURES)?;
+        Features::new(settings, &window, &recipe, Response::new(&linear, &window, None)?.into(), usize::MAX)?;
     features.lifting(&window, features.count_for(1e-6), 0.5)
 }

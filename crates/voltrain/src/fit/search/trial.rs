@@ -10,7 +10,7 @@ use voltrain_tt::TensorTrain;
 use super::anchors::Anchored;
 use super::bands::mean;
 use super::candidate::Candidate;
-use super::features::{Features, MOST_FEATURES, Recipe};
+use super::features::{Features, Recipe};
 use super::linear::Linear;
 use super::response::Response;
 use super::window::Window;
@@ -18,6 +18,8 @@ use crate::fit::folds::thinned;
 use crate::fit::{RELAXATION, Watch};
 use crate::{Error, Result, Volterra};
 
+/// No train sees more: the cost of a fit grows with them, and weaker axes seldom matter.
+pub(super) const MOST_FEATURES: usize = 64;
 /// Conjugate-gradient steps per core. The features are uncorrelated, so the first few gain nearly all there is.
 const STEPS: usize = 3;
 

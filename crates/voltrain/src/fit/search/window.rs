@@ -10,10 +10,8 @@ use crate::{Error, Result};
 
 /// Rows beyond this many add little to a choice between structures.
 const SEARCH_ROWS: usize = 100_000;
-/// The most lags, over all inputs, that the search opens by itself: their moments take 72 MB per fold.
-const MOST_LAGS: usize = 3000;
 /// Two rows held out per fold.
-const FEWEST_ROWS: usize = 2 * FOLDS;
+pub(super) const FEWEST_ROWS: usize = 2 * FOLDS;
 
 pub(super) struct Window<'a> {
     pub signals: &'a Signals<'a>,
@@ -57,14 +55,6 @@ impl<'a> Window<'a> {
         let mut held_out_moments = moments.collect::<voltrain_lift::Result<Vec<_>>>()?;
         let moments = held_out_moments.pop().unwrap_or_else(Mat::new);
         Ok(Self { signals, lags, skip, rows, folds, moments, held_out_moments })
-    }
-
-    /// The longest window that costs at most the share `lost` of the rows, and leaves two rows per coefficient.
-    pub fn longest(signals: &Signals<'_>, lost: f64) -> usize {
-        let losing =
-            |length: usize| signals.records.iter().map(|record| record.samples().min(length - 1)).sum::<usize>();
-        let most = MOST_LAGS.min(signals.outputs[0].count / 2) / signals.inputs.len();
-        (2..=most).take_while(|&length| losing(length) as f64 <= lost * signals.samples() as f64).last().unwrap_or(1)
     }
 
     pub fn length(&self) -> usize {
