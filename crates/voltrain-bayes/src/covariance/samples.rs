@@ -119,7 +119,7 @@ impl Operations for Samples {
         let (old, new, par) = (self.count(), rows.count(), linalg::threads());
         let scale = faer::Scale(self.precision.recip());
         let mut below = self.whiten_products(rows.inner_products(&self.rows, par)).z;
-        let mut corner = rows.inner_products(rows, par);
+        let mut corner = rows.kernel();
         below *= scale;
         corner *= scale;
         (0..new).for_each(|n| corner[(n, n)] += noise[n]);

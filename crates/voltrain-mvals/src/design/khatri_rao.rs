@@ -88,8 +88,13 @@ impl KhatriRao {
         products
     }
 
-    /// The lower triangle of A·Aᵀ, given that of UUᵀ.
-    pub(crate) fn kernel(&self, lifted_kernel: &Mat<f64>) -> Mat<f64> {
+    /// The lower triangle of A·Aᵀ.
+    pub fn kernel(&self) -> Mat<f64> {
+        self.kernel_from(&lower_kernel(&self.lifted))
+    }
+
+    /// The same, given that of UUᵀ.
+    pub(crate) fn kernel_from(&self, lifted_kernel: &Mat<f64>) -> Mat<f64> {
         let mut kernel = lower_kernel(&self.environment);
         multiply_entries(&mut kernel, lifted_kernel, true);
         kernel

@@ -50,7 +50,7 @@ impl LocalSolver for SampleSpace {
 
     fn solve(&self, design: &dyn Design, weights: &mut [f64]) -> Result<()> {
         let (rows, mut dual) = KhatriRao::gather(design, 0..design.dimensions().blocks());
-        let kernel = rows.kernel(design.data().kernel(|| lower_kernel(&rows.lifted)));
+        let kernel = rows.kernel_from(design.data().kernel(|| lower_kernel(&rows.lifted)));
         solve_shifted(kernel, self.ridge, &mut dual)?;
         weights.copy_from_slice(&rows.adjoint(&dual));
         Ok(())

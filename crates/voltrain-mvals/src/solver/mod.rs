@@ -36,7 +36,7 @@ pub struct Ridge {
 
 impl Ridge {
     /// An exact solve gains more per update than a few steps do, so it may cost this many times as much.
-    const WORTH_OF_EXACT: f64 = 4.0;
+    const WORTH_OF_EXACT: f64 = 2.0;
 
     /// Eight steps per update: the other cores are about to move anyway, so solving further is wasted.
     pub fn new(ridge: f64) -> Self {

@@ -38,17 +38,17 @@ impl Scaling {
 }
 
 /// The train, or a posterior whose mean it is. Only the posterior is then stored, so the two cannot disagree.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(try_from = "Stored<TensorTrain, Posterior>")]
 pub(crate) struct Weights {
     train: TensorTrain,
     posterior: Option<Posterior>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Stored {
-    Train(TensorTrain),
-    Posterior(Box<Posterior>),
+enum Stored<T, P> {
+    Train(T),
+    Posterior(P),
 }
 
 impl From<TensorTrain> for Weights {
@@ -65,20 +65,20 @@ impl TryFrom<Posterior> for Weights {
     }
 }
 
-impl TryFrom<Stored> for Weights {
+impl TryFrom<Stored<TensorTrain, Posterior>> for Weights {
     type Error = voltrain_bayes::Error;
 
-    fn try_from(stored: Stored) -> voltrain_bayes::Result<Self> {
+    fn try_from(stored: Stored<TensorTrain, Posterior>) -> voltrain_bayes::Result<Self> {
         match stored {
             Stored::Train(train) => Ok(train.into()),
-            Stored::Posterior(posterior) => (*posterior).try_into(),
+            Stored::Posterior(posterior) => posterior.try_into(),
         }
     }
 }
 
-impl From<Weights> for Stored {
-    fn from(weights: Weights) -> Self {
-        weights.posterior.map_or(Self::Train(weights.train), |posterior| Self::Posterior(Box::new(posterior)))
+impl Serialize for Weights {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.posterior.as_ref().map_or(Stored::Train(&self.train), Stored::Posterior).serialize(serializer)
     }
 }
 
