@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use faer::MatRef;
+use faer::{ColRef, MatRef};
 use serde::Serialize;
 
-use crate::Model;
 use crate::model::Short;
+use crate::{Input, Model};
 
 /// How far and how often one input leaves its training range. It displays as a sentence for the user.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -37,12 +37,9 @@ impl Model {
 
     pub(super) fn excursions_of(&self, records: &[MatRef<'_, f64>]) -> Vec<Excursion> {
         let excursions = self.inputs.iter().enumerate().filter_map(|(index, input)| {
-            let (mut low, mut high, mut rows, mut total_rows) = (f64::INFINITY, f64::NEG_INFINITY, 0, 0);
-            for &value in records.iter().filter(|u| index < u.ncols()).flat_map(|u| u.col(index).iter()) {
-                (low, high) = (low.min(value), high.max(value));
-                rows += usize::from(value < input.min || value > input.max);
-                total_rows += 1;
-            }
+            let columns = || records.iter().filter(|u| index < u.ncols()).map(|u| u.col(index));
+            let (low, high, rows) = extent(columns(), input);
+            let total_rows = columns().map(|column| column.nrows()).sum();
             let excess = (input.min - low).max(high - input.max);
             let allowed = match rows as f64 / total_rows as f64 {
                 ..=0.005 => 0.35,
@@ -61,6 +58,28 @@ impl Model {
         });
         excursions.collect()
     }
+}
+
+/// The lowest value, the highest, and how many lie outside the range of `input`. Independent lanes let the compiler
+/// vectorise the scan, which would otherwise add a sixth to the cost of a small model's simulation.
+fn extent<'a>(columns: impl Iterator<Item = ColRef<'a, f64>>, input: &Input) -> (f64, f64, usize) {
+    const LANES: usize = 4;
+    let (mut low, mut high, mut outside) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES], [0; LANES]);
+    let mut see = |lane: usize, value: f64| {
+        low[lane] = if value < low[lane] { value } else { low[lane] };
+        high[lane] = if value > high[lane] { value } else { high[lane] };
+        outside[lane] += usize::from((value < input.min) | (value > input.max));
+    };
+    for column in columns {
+        let (chunks, _) = column.try_as_col_major().map_or(&[][..], |column| column.as_slice()).as_chunks::<LANES>();
+        chunks.iter().for_each(|chunk| (0..LANES).for_each(|lane| see(lane, chunk[lane])));
+        column.get(LANES * chunks.len()..).iter().for_each(|&value| see(0, value));
+    }
+    (
+        low.into_iter().fold(f64::INFINITY, f64::min),
+        high.into_iter().fold(f64::NEG_INFINITY, f64::max),
+        outside.iter().sum(),
+    )
 }
 
 impl fmt::Display for Excursion {
