@@ -21,6 +21,7 @@ import voltrain
 ROOT = Path(__file__).resolve().parents[1]
 FLOOR = ["cargo", "bench", "--quiet", "--package", "voltrain-py", "--bench", "python_floor", "--"]
 SECONDS_PER_ROW = 2
+FEWEST_TURNS = 4
 
 
 def record(samples):
@@ -78,8 +79,9 @@ def shortest(name, call, floor):
         return min(float(floor.stdout.readline()) for _ in range(repeats))
 
     end = time.perf_counter() + SECONDS_PER_ROW
-    ours, theirs = python(), rust(1)
-    while time.perf_counter() < end:
+    ours, theirs, turns = python(), rust(1), 1
+    while time.perf_counter() < end or turns < FEWEST_TURNS:
+        turns += 1
         repeats = min(max(int(0.02 / theirs), 1), 100)
         ours, theirs = min(ours, *(python() for _ in range(repeats))), min(theirs, rust(repeats))
     return ours, theirs

@@ -1,6 +1,7 @@
 //! A fitted model. It never changes, so Python threads may share it.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyType};
@@ -14,8 +15,10 @@ use crate::error::Result;
 use crate::settings::{Keywords, WHOLE, extract};
 use crate::threads::Threads;
 
-/// The rows whose bands are computed between two looks for Ctrl-C.
-const STRETCH: usize = 1 << 15;
+/// The rows whose bands are computed before the first look for Ctrl-C.
+const FIRST_STRETCH: usize = 32 * BLOCK;
+/// A stretch that takes less than this is followed by a longer one.
+const BRIEF: Duration = Duration::from_millis(60);
 
 #[pyclass(frozen, module = "voltrain._native")]
 pub struct Model(pub voltrain::Model);
@@ -126,7 +129,8 @@ impl Model {
 
     /// The mean, then both standard deviations if the model has them, and warnings.
     ///
-    /// Bands are slow, so a long record goes in stretches. Each starts early enough to fill the memory.
+    /// Bands are slow, so a long record goes in stretches. Each starts early enough to fill the memory, and on
+    /// the boundary of a block, so where they are cut changes no bit of the result.
     fn simulate<'py>(
         &self,
         py: Python<'py>,
@@ -134,13 +138,14 @@ impl Model {
         threads: Threads,
     ) -> Result<(Vec<Array<'py>>, Vec<String>)> {
         let (model, u) = (&self.0, view(&u)?);
+        voltrain::lift::Error::check_count("inputs", model.inputs().len(), u.ncols())?;
         voltrain::lift::check_inputs(u)?;
         let lead = model.warm_up().next_multiple_of(BLOCK);
-        let stretch = STRETCH.max(32 * lead);
+        let (mut start, mut stretch) = (0, FIRST_STRETCH.max(16 * lead));
         let mut results = vec![Mat::zeros(u.nrows(), model.outputs().len()); if model.has_bands() { 3 } else { 1 }];
-        for start in (0..u.nrows().max(1)).step_by(stretch) {
+        while start < u.nrows() {
             py.check_signals()?;
-            let (lead, rows) = (lead.min(start), stretch.min(u.nrows() - start));
+            let (lead, rows, begun) = (lead.min(start), stretch.min(u.nrows() - start), Instant::now());
             threads.run(py, || {
                 let part = model.simulate(u.subrows(start - lead, lead + rows)).map_err(|error| match error {
                     voltrain::Error::SimulationOverflow { row } => {
@@ -154,6 +159,8 @@ impl Model {
                 }
                 voltrain::Result::Ok(())
             })?;
+            start += rows;
+            stretch *= if begun.elapsed() < BRIEF { 2 } else { 1 };
         }
         Ok((results.into_iter().map(|result| array(py, result)).collect::<Result<_>>()?, extrapolations(model, u)))
     }

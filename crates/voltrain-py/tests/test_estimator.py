@@ -60,7 +60,10 @@ def test_a_grid_search_over_a_pipeline_finds_the_structure():
 
 
 def test_a_warm_start_may_be_an_estimator_a_file_or_the_last_fit(tmp_path):
-    data, settings = record(300, 1), {"order": 3, "rank": 2, "sweeps": 1, "tolerance": 0, "precision": 1}
+    data, settings = (
+        record(300, 1),
+        {"order": 3, "rank": 2, "sweeps": 1, "tolerance": 0, "precision": 1, "noise_variance": 0.01},
+    )
     first = small(**settings).fit(*data)
     first.save(tmp_path / "start.vtm")
     starts = [first, tmp_path / "start.vtm", str(tmp_path / "start.vtm")]
@@ -103,8 +106,10 @@ def test_diagnostics_are_warnings_that_point_at_the_caller(model):
         small().fit(np.column_stack([u, np.ones(200)]), y)
     with pytest.warns(voltrain.ExtrapolationWarning, match="leaves the training range") as predicting:
         model.predict([5 * u], return_std=True)
-    with pytest.warns(voltrain.ExtrapolationWarning):
-        model.predict(5 * u)
+    far = np.array([0, 7, 0, 0, 0, 0, -3, 0, 0, 0, 2.0])
+    for layout in far, np.repeat(far, 2)[::2]:
+        with pytest.warns(voltrain.ExtrapolationWarning, match="in 3 of 11 rows.* spans -3 to 7"):
+            model.predict(layout)
     assert {warning.filename for warning in [*fitting, *predicting]} == {__file__}
 
 

@@ -68,6 +68,17 @@ def test_model_files_pass_both_ways(cli, tmp_path):
     assert loaded.predict(test).name == "level"
 
 
+def test_a_long_simulation_equals_the_command_line_to_the_bit(cli, tmp_path):
+    train = frame(TRAIN)
+    model = voltrain.Volterra(effort="quick", order=2).fit(train.pump, train.level)
+    model.save(tmp_path / "m.vtm")
+    u = np.resize(train.pump, 30_001)
+    np.savez(tmp_path / "long.npz", pump=u)
+    cli("simulate", "m.vtm", "long.npz", "--out", "out.csv")
+    expected = voltrain.read(tmp_path / "out.csv")[["level_mean", "level_sd", "level_model_sd"]]
+    assert_array_equal(model.simulate(u), expected.T)
+
+
 def test_bad_model_files(model, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"none\.vtm"):
         voltrain.load(tmp_path / "none.vtm")
