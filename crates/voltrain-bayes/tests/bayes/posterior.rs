@@ -97,7 +97,8 @@ fn a_posterior_has_the_same_bits_on_any_threads() {
         let (inference, rows) = (Inference { exact_flops, steps: 5, ..Inference::new(NOISE) }, random_rows(700, 12, 3));
         assert_same_on_any_threads(|| {
             let posterior = problem.infer(inference, 1, &Prior::Tikhonov { precision: 2.0 });
-            posterior.predict(&StoredRows::from_mat(rows.as_ref())).unwrap()
+            let prediction = posterior.predict(&StoredRows::from_mat(rows.as_ref())).unwrap();
+            (prediction.mean, prediction.model_variance)
         });
     }
 }

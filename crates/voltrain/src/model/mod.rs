@@ -113,6 +113,7 @@ impl Model {
             self.outputs.iter().flat_map(|output| &output.noise).all(Noise::is_valid),
             "a noise variance is not valid",
         )?;
+        require(self.summary.is_finite(), "its summary is not finite")?;
         let bands = self.has_bands();
         require(bands || self.outputs.iter().all(|output| output.noise.is_none()), "only some outputs have bands")?;
         require(
@@ -121,15 +122,19 @@ impl Model {
         )?;
         require(self.linear.iter().all(|member| member.posterior().is_none()), "its linear model has a posterior")?;
         for members in [&self.members, &self.linear].into_iter().take(if self.linear.is_empty() { 1 } else { 2 }) {
-            let mut weights = vec![0.0; self.outputs.len()];
-            for member in members {
-                require(member.fits(self.inputs.len(), self.outputs.len()), "a member does not fit its signals")?;
-                weights[member.outputs()].iter_mut().for_each(|sum| *sum += member.weight);
+            let fits = |member: &Member| member.fits(self.inputs.len(), self.outputs.len());
+            require(members.iter().all(fits), "a member does not fit its signals")?;
+            // The members for the same outputs stand together, in the order of the outputs.
+            let mut covered = 0;
+            for rivals in members.chunk_by(|a, b| a.outputs() == b.outputs()) {
+                let whole = (rivals.iter().map(Member::weight).sum::<f64>() - 1.0).abs() < 1e-9;
+                require(
+                    whole && rivals[0].first_output == covered,
+                    "the weights of an output's members do not sum to 1",
+                )?;
+                covered = rivals[0].outputs().end;
             }
-            require(
-                weights.iter().all(|sum| (sum - 1.0).abs() < 1e-9),
-                "the weights of an output's members do not sum to 1",
-            )?;
+            require(covered == self.outputs.len(), "an output has no members")?;
         }
         Ok(())
     }

@@ -71,6 +71,22 @@ pub enum Warning {
     Spike { signal: String, row: usize, size: f64, count: usize },
 }
 
+impl Summary {
+    pub(super) fn is_finite(&self) -> bool {
+        let settings =
+            self.hyperparameters.into_iter().flat_map(<[f64; 2]>::from).chain(self.sample_rate).chain(self.sweeps);
+        let errors = self.outputs.iter().flat_map(|fit| {
+            [Some(fit.deviation), Some(fit.training_rmse), fit.held_out_rmse, fit.linear_held_out_rmse]
+        });
+        let warned = self.warnings.iter().flat_map(|warning| match *warning {
+            Warning::Clipped { level, share, .. } => [level, share],
+            Warning::PoorFit { explained: value, .. } | Warning::Spike { size: value, .. } => [value; 2],
+            _ => [0.0; 2],
+        });
+        settings.chain(errors.flatten()).chain(warned).all(f64::is_finite)
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

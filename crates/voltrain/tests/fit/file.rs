@@ -67,6 +67,13 @@ fn each_kind_of_damage_has_its_reason() {
     assert!(matches!(refusal(b"time,pump,level\n0,1,2\n1,2,3\n"), FileError::Foreign));
     assert!(matches!(refusal(&changed(8, 2)), FileError::Version(2)));
     assert!(matches!(refusal(&changed(23, 1)), FileError::TooLarge(_)));
+    let mut not_finite = bytes.clone();
+    let rmse = small_model().summary().outputs[0].training_rmse.to_le_bytes();
+    let at = bytes.windows(8).position(|window| window == rmse).unwrap();
+    not_finite[at..at + 8].copy_from_slice(&f64::NAN.to_le_bytes());
+    let checksum = crc32fast::hash(&not_finite[24..]);
+    not_finite[12..16].copy_from_slice(&checksum.to_le_bytes());
+    assert!(refusal(&not_finite).to_string().contains("summary is not finite"));
     assert!((1..bytes.len()).all(|end| matches!(refusal(&bytes[..end]), FileError::Length { .. })));
     assert!((24..bytes.len()).all(|at| matches!(refusal(&changed(at, bytes[at] ^ 4)), FileError::Checksum)));
 }

@@ -71,6 +71,15 @@ fn a_missing_precision_or_noise_variance_is_chosen() {
     }
 }
 
+/// A large noise variance makes the prior win and the error large, so it too bears itself out.
+#[test]
+fn a_given_precision_gets_the_smallest_consistent_noise_variance() {
+    let u = noise(300, 18);
+    let y = noisy(&u.iter().zip(delayed(&u, 1)).map(|(u, past)| 5.0 * u * past).collect::<Vec<_>>(), 0.05, 19);
+    let model = fit(&settings(Method::Map, 3, 4).rank(2).prior(Prior::Tikhonov).precision(10.0), &u, &y).unwrap();
+    assert!(model.summary().hyperparameters.unwrap().1 < 0.01, "{model}");
+}
+
 #[test]
 fn map_keeps_all_the_lags_that_matter_and_gives_each_output_its_own_noise() {
     let (u, taps) = (noise(2000, 14), noise(100, 15));

@@ -78,21 +78,26 @@ impl Plan<'_> {
                 .map(|k| errors.iter().map(|fold| fold[k]).sum::<f64>() / folds.len() as f64)
                 .collect();
             let error = (errors.iter().sum::<f64>() / errors.len() as f64).max(f64::MIN_POSITIVE.sqrt());
-            // With the precision given, the noise variance is the one that the fit it leads to bears out.
-            let score = precision.map_or(error, |precision| (ridge / (precision * error)).ln().abs());
-            path.push((score, ridge, errors));
+            path.push((error, ridge, errors));
             // Raw signals with an offset leave long plateaus on the way down, so only a rise ends the path soon.
             let (at, least) = path
                 .iter()
                 .map(|step| step.0)
                 .enumerate()
                 .fold((0, f64::INFINITY), |best, next| if next.1 < 0.999 * best.1 { next } else { best });
-            if path.len() - 1 - at >= if score > 1.02 * least { 3 } else { PLATEAU_STEPS } {
+            if path.len() - 1 - at >= if error > 1.02 * least { 3 } else { PLATEAU_STEPS } {
                 break;
             }
         }
-        let (_, ridge, errors) = path.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let noise = noise.unwrap_or((errors.iter().sum::<f64>() / errors.len() as f64).max(f64::MIN_POSITIVE.sqrt()));
+        let least = |of: &dyn Fn(usize) -> f64| (0..path.len()).min_by(|&a, &b| of(a).total_cmp(&of(b))).unwrap_or(0);
+        let mut at = least(&|step| path[step].0);
+        // With the precision given, the noise variance must be the error of the fit that it leads to. Of the values
+        // that bear themselves out, going up from the least error finds the smallest.
+        for precision in precision.into_iter().cycle().take(path.len()) {
+            at = least(&|step| (path[step].1 / (precision * path[at].0)).ln().abs());
+        }
+        let (error, ridge, errors) = path.swap_remove(at);
+        let noise = noise.unwrap_or(error);
         Ok(((precision.unwrap_or(ridge / noise), noise), errors))
     }
 }
