@@ -140,7 +140,7 @@ fn column(index: usize, mut part: Part, heading: &Heading, role: Role, rows: usi
     };
     // A signal keeps its empty cells at the end, so that it cannot pass for a shorter record.
     let length = match kind {
-        ColumnKind::Signal | ColumnKind::Date => rows,
+        ColumnKind::Signal | ColumnKind::Date | ColumnKind::Empty => rows,
         _ => usize::from(kind == ColumnKind::Scalar),
     };
     part.values.resize(length, f64::NAN);

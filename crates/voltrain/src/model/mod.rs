@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use file::{FORMAT_VERSION, FileError, MAX_MODEL_BYTES};
 pub use member::Member;
 pub(crate) use member::{Scaling, Weights};
-pub(crate) use noise::Noise;
+pub(crate) use noise::{Noise, input_sizes};
 pub(crate) use simulate::Mixture;
 pub use simulate::Simulation;
 pub(crate) use summary::Short;

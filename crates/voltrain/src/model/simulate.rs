@@ -6,7 +6,7 @@ use voltrain_bayes::VarianceOfRows;
 use voltrain_lift::block::{BLOCK, Column};
 use voltrain_lift::{Lifted, Rows, Simulator};
 
-use super::{Member, Model};
+use super::{Member, Model, input_sizes};
 use crate::{Error, Result};
 
 /// The response of a model to an input. Every matrix is samples × outputs.
@@ -73,10 +73,16 @@ impl Model {
         let (mean, mut model_sd) = self.mix(inputs, self.has_bands())?;
         let mut sd = model_sd.clone();
         for (output, noise) in self.outputs.iter().filter_map(|output| output.noise.as_ref()).enumerate() {
+            let first =
+                self.members.iter().find(|member| member.outputs().contains(&output)).filter(|_| noise.follows_input);
+            let sizes = first
+                .map(|member| Lifted::whole(&member.lifting, inputs).map(|rows| input_sizes(&rows)))
+                .transpose()?;
             for row in 0..inputs.nrows() {
+                let level = sizes.as_ref().map_or(mean[(row, output)], |sizes| sizes[row]);
                 let variance = model_sd[(row, output)] + noise.unresolved + noise.warm_up.get(row).unwrap_or(&0.0);
                 model_sd[(row, output)] = variance.sqrt();
-                sd[(row, output)] = (variance + noise.variance(mean[(row, output)])).sqrt();
+                sd[(row, output)] = (variance + noise.variance(level)).sqrt();
             }
         }
         Ok(Simulation {

@@ -41,6 +41,27 @@ fn bands_widen_away_from_the_data_and_before_the_history_is_known() {
     assert!(usual[0] > 0.2 && usual[100] < 0.1);
 }
 
+/// A loud input passes through the same output levels as a quiet one, with far larger errors.
+#[test]
+fn bands_hold_in_loud_and_in_quiet_passages() {
+    let loud = |n: usize| (n / 150).is_multiple_of(2);
+    let record = |seed| {
+        let u: Vec<_> =
+            noise(3000, seed).iter().enumerate().map(|(n, u)| u * if loud(n) { 1.0 } else { 0.1 }).collect();
+        let y = filtered(&u, 0.5, &[0.7]).into_iter().zip(noise(3000, seed + 1)).enumerate();
+        let y: Vec<_> = y.map(|(n, (x, e))| x + e * if loud(n) { 0.2 } else { 0.02 }).collect();
+        (u, y)
+    };
+    let ((u, y), (u_new, y_new)) = (record(20), record(22));
+    let simulation = fit(&Volterra::new(), &u, &y).unwrap().simulate(columns(&[&u_new]).as_ref()).unwrap();
+    for passage in [true, false] {
+        let rows = (0..3000).filter(|&n| loud(n) == passage && n % 150 >= 50);
+        let squares = rows.map(|n| ((simulation.mean()[(n, 0)] - y_new[n]) / simulation.sd().unwrap()[(n, 0)]).powi(2));
+        let ratio = (squares.sum::<f64>() / 1000.0).sqrt();
+        assert!((0.5..1.4).contains(&ratio), "{passage}: {ratio}");
+    }
+}
+
 #[test]
 fn finds_an_even_nonlinearity_that_the_linear_model_cannot_see() {
     let system = |u: &[f64]| delayed(u, 3).iter().zip(delayed(u, 7)).map(|(a, b)| a * a + a * b).collect::<Vec<_>>();

@@ -3,7 +3,7 @@
 use super::response::Response;
 use super::window::{Reach, Window};
 
-/// Bins of the simulated output that each get their own noise variance.
+/// Bins that each get their own noise variance.
 const LEVELS: usize = 6;
 /// A bin's variance is pulled towards the overall one as if by this many independent errors.
 const PRIOR_COUNT: f64 = 6.0;
@@ -24,25 +24,63 @@ pub(super) fn effective_count(residuals: &[f64]) -> f64 {
     residuals.len() as f64 / (1.0 + 2.0 * correlations.take_while(|&rho| rho > 0.1).map(|rho| rho * rho).sum::<f64>())
 }
 
-/// (output, variance) by rising output, such that the variance plus the model's matches the squared residuals.
-pub(super) fn noise_levels(simulated: &[f64], residuals: &[f64], model_variances: &[f64]) -> Vec<(f64, f64)> {
-    // How many independent errors some rows hold, and their mean square.
-    let estimate = |rows: &[usize]| {
-        let residuals: Vec<_> = rows.iter().map(|&row| residuals[row]).collect();
-        (effective_count(&residuals), mean(residuals.iter().map(|residual| residual * residual)))
-    };
-    let mut rows: Vec<_> = (0..simulated.len()).collect();
-    let (count, overall) = estimate(&rows);
-    let widen = 1.0 + CAUTION / count;
-    rows.sort_by(|&a, &b| simulated[a].total_cmp(&simulated[b]));
-    let level = |bin: &mut [usize]| {
-        let level = simulated[bin[bin.len() / 2]];
-        bin.sort_unstable();
-        let ((own, squares), model) = (estimate(bin), mean(bin.iter().map(|&row| model_variances[row])));
-        let squares = widen * (own * squares + PRIOR_COUNT * overall) / (own + PRIOR_COUNT);
-        (level, (squares - model).max(0.25 * squares))
-    };
-    rows.chunks_mut(simulated.len().div_ceil(LEVELS)).map(level).collect()
+/// Held-out residuals, in bins by the level of some signal.
+pub(super) struct Errors<'a> {
+    residuals: &'a [f64],
+    /// How many independent errors there are, and their mean square.
+    count: f64,
+    squares: f64,
+    bins: Vec<Bin>,
+}
+
+/// The rows around one level, in time order.
+struct Bin {
+    level: f64,
+    rows: Vec<usize>,
+    count: f64,
+}
+
+impl<'a> Errors<'a> {
+    pub fn new(signal: &[f64], residuals: &'a [f64]) -> Self {
+        let mut rows: Vec<_> = (0..signal.len()).collect();
+        rows.sort_by(|&a, &b| signal[a].total_cmp(&signal[b]));
+        let bin = |rows: &mut [usize]| {
+            let level = signal[rows[rows.len() / 2]];
+            rows.sort_unstable();
+            Bin {
+                level,
+                count: effective_count(&rows.iter().map(|&row| residuals[row]).collect::<Vec<_>>()),
+                rows: rows.to_vec(),
+            }
+        };
+        let bins = rows.chunks_mut(signal.len().div_ceil(LEVELS)).map(bin).collect();
+        let squares = mean(residuals.iter().map(|residual| residual * residual)).max(1e-24);
+        Self { residuals, count: effective_count(residuals), squares, bins }
+    }
+
+    /// (level, variance) by rising level: the noise that best completes the `model` variance of each row. Also
+    /// gives the deviance of all independent errors, which is −2 ln likelihood up to a constant.
+    pub fn noise_levels(&self, model: &[f64]) -> (Vec<(f64, f64)>, f64) {
+        let (widen, typical) = (1.0 + CAUTION / self.count, mean(model.iter().copied()));
+        let deviance = |square: f64, variance: f64| variance.ln() + widen * square / variance;
+        let fit = |bin: &Bin| {
+            let own =
+                |noise| mean(bin.rows.iter().map(|&row| deviance(self.residuals[row].powi(2), model[row] + noise)));
+            let cost = |exponent: f64| {
+                let noise = self.squares * exponent.exp();
+                bin.count * own(noise) + PRIOR_COUNT * deviance(self.squares, typical + noise)
+            };
+            // From a thousandth of the mean square to twenty times it, by narrowing thirds.
+            let (low, high) = (0..18).fold((-7.0, 3.0), |(low, high): (f64, f64), _| {
+                let third = (high - low) / 3.0;
+                if cost(low + third) < cost(high - third) { (low, high - third) } else { (low + third, high) }
+            });
+            let noise = self.squares * (0.5 * (low + high)).exp();
+            ((bin.level, noise), own(noise))
+        };
+        let (levels, deviances): (Vec<_>, Vec<_>) = self.bins.iter().map(fit).unzip();
+        (levels, self.count * mean(deviances.into_iter()))
+    }
 }
 
 /// For each row at the start of a record, the variance of the linear response to the unknown inputs before it.

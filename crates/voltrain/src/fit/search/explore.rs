@@ -15,8 +15,8 @@ const BUDGET: f64 = 1.4e8;
 /// With a memory of thousands the features cost more than the fits, and the budget allows for this many sets.
 const FEATURE_SETS: f64 = 12.0;
 /// A step must gain this part of what chance alone could; steps are compared on the same rows, so it can be small.
-const GAIN_PER_DOUBT: f64 = 0.15;
-const LEAST_GAIN: f64 = 0.003;
+const GAIN_PER_DOUBT: f64 = 0.1;
+const LEAST_GAIN: f64 = 0.001;
 /// Screening keeps the features that hold all but this share of the prior variance.
 const UNSCREENED: f64 = 1e-3;
 /// But no more than these, and fewer at a high order, to keep it cheap.

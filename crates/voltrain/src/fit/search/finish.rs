@@ -9,13 +9,13 @@ use voltrain_mvals::Data;
 use voltrain_tt::TensorTrain;
 
 use super::average::Average;
-use super::bands::{effective_count, mean, noise_levels, rows_showing_the_past, warm_up_variances};
+use super::bands::{Errors, effective_count, mean, rows_showing_the_past, warm_up_variances};
 use super::features::Features;
 use super::response::Response;
 use super::trial::{Bench, Depth, Trial};
 use crate::fit::folds::thinned;
 use crate::fit::{Fitted, Watch, diagnose};
-use crate::model::{Mixture, Noise, Weights};
+use crate::model::{Mixture, Noise, Scaling, Weights, input_sizes};
 use crate::{Member, OutputSummary, Result, Warning};
 
 /// Members are refitted on at most a million rows, spread evenly over a longer record.
@@ -28,6 +28,8 @@ const GAP_PER_VARIANCE: f64 = 2.25;
 /// Structure that explains less of the error than this times the doubt could not have been found, so the model's
 /// variance allows for it.
 const UNRESOLVED_PER_DOUBT: f64 = 0.5;
+/// A difference in deviance that chance rarely gives.
+const CLEARLY_BETTER: f64 = 6.0;
 
 /// A trial's candidate, fitted on all rows.
 struct Refit {
@@ -96,11 +98,17 @@ pub(super) fn finish(
 
     let scaling = signal.scaling();
     let unit = scaling.scale.powi(2);
-    let mut levels = noise_levels(&average.simulated, &residuals, &model_variances);
-    levels.iter_mut().for_each(|(level, variance)| (*level, *variance) = (scaling.undo(*level), unit * *variance));
+    // The noise follows the output, or else the size of the input, if that is clearly the better guide.
+    let sizes = input_sizes(&Lifted::new(&drafts[0].refit.lifting, &window.signals.records, &window.held_out())?);
+    let [by_output, by_size] =
+        [&average.simulated, &sizes].map(|signal| Errors::new(signal, &residuals).noise_levels(&model_variances));
+    let follows_input = settings.noise_variance.is_none() && by_size.1 + CLEARLY_BETTER < by_output.1;
+    let (levels, axis) = if follows_input { (by_size.0, Scaling::NONE) } else { (by_output.0, scaling) };
+    let mut levels: Vec<_> = levels.into_iter().map(|(level, variance)| (axis.undo(level), unit * variance)).collect();
     levels.dedup_by_key(|(level, _)| *level);
     fitted.noise.push(Some(Noise {
         levels: settings.noise_variance.map_or(levels, |given| vec![(0.0, given)]),
+        follows_input,
         unresolved: unit * unresolved,
         warm_up: unknown_past.into_iter().map(|variance| unit * variance).collect(),
     }));
@@ -114,7 +122,7 @@ pub(super) fn finish(
     };
     let warnings = &mut fitted.summary.warnings;
     warnings.extend(diagnose::output(window.signals, error, independent, lingers));
-    let held_out = window.folds.iter().flat_map(|fold| &fold.held_out).flat_map(|span| span.rows.clone());
+    let held_out = window.held_out().into_iter().flat_map(|span| span.rows);
     warnings.extend(diagnose::output_spike(signal, held_out.zip(bench.measured.iter().zip(&average.simulated))));
     if let (Some(asked), used) = (&settings.ranks, drafts[0].refit.train.ranks())
         && used.iter().max().is_some_and(|used| Some(used) < asked.iter().max())
@@ -170,8 +178,7 @@ impl Draft {
             inference.exact_flops = 0.0;
         }
         let posterior = inference.linearised(&refit.train, &Data::new(&lifted, &targets)?, ridge)?;
-        let held_out: Vec<_> = bench.window.folds.iter().flat_map(|fold| fold.held_out.clone()).collect();
-        let prediction = posterior.predict(&Lifted::new(&refit.lifting, records, &held_out)?)?;
+        let prediction = posterior.predict(&Lifted::new(&refit.lifting, records, &bench.window.held_out())?)?;
         Ok(Self { weight, refit, ridge, posterior, prediction })
     }
 }

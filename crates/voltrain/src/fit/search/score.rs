@@ -25,7 +25,7 @@ impl Bench<'_> {
     /// How much lower its loss must be for a model of this size to be preferred to a tiny one. Well past
     /// [`CHEAP_SIZE`], twice the size must gain 12%.
     pub fn dearness(&self, size: usize) -> f64 {
-        (1.0 + (size as f64 / (CHEAP_SIZE * self.effort())).powi(2)).powf(0.08)
+        (1.0 + (size as f64 / (CHEAP_SIZE * self.effort())).powi(4)).powf(0.04)
     }
 
     /// The work allowed, relative to the default.

@@ -57,6 +57,11 @@ impl<'a> Window<'a> {
         Ok(Self { signals, lags, skip, rows, folds, moments, held_out_moments })
     }
 
+    /// The held-out rows of all folds, in turn.
+    pub fn held_out(&self) -> Vec<Span> {
+        self.folds.iter().flat_map(|fold| fold.held_out.clone()).collect()
+    }
+
     pub fn length(&self) -> usize {
         self.lags.memory()
     }
