@@ -24,7 +24,7 @@ pub struct Sweeps {
     /// Stop after any half sweep that leaves ‖y − ŷ‖ / ‖y‖ below this. With 0, this never stops the fit.
     pub residual_goal: f64,
     /// Each core moves this many times as far as its solver says. Any value in (0, 2) keeps the objective falling;
-    /// above 1 it anticipates the other cores' response and shortens the slow tail of alternating least squares.
+    /// above 1 it anticipates the other cores' response, which can shorten the slow tail of alternating least squares.
     pub relaxation: f64,
     /// Update two cores at a time and let the ranks change.
     pub split: Option<Split>,
