@@ -40,6 +40,14 @@ fn a_lone_column_with_another_name_is_not_taken_for_the_input() {
 }
 
 #[test]
+fn an_output_may_go_unmeasured_in_a_whole_experiment() {
+    let (scratch, u) = (Scratch::new(), noise(100, 6));
+    scratch.csv("unmeasured.csv", "u,y", &[&u, &[f64::NAN; 100]]);
+    remembers(&scratch, "a.csv unmeasured.csv --input u --output y", "a.csv");
+    scratch.fails(&format!("fit unmeasured.csv --input y --output u --model m.vtm {EXACT}"), 1, &["no values"]);
+}
+
+#[test]
 fn wav_files() {
     let (scratch, u) = (Scratch::new(), noise(100, 5));
     let y = response(&u);

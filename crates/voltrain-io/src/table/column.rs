@@ -27,12 +27,6 @@ pub enum ColumnKind {
     Empty,
 }
 
-impl ColumnKind {
-    pub(crate) fn has_values(self) -> bool {
-        matches!(self, Self::Signal | Self::Scalar)
-    }
-}
-
 impl fmt::Display for ColumnKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

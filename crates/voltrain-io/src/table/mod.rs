@@ -65,7 +65,9 @@ impl Table {
             }
         }
         self.notes.extend(sampling::notes(&self));
-        for column in self.columns.iter_mut().filter(|column| !column.kind.has_values()) {
+        for column in
+            self.columns.iter_mut().filter(|column| matches!(column.kind, ColumnKind::Date | ColumnKind::Text))
+        {
             column.values = Vec::new();
         }
         self

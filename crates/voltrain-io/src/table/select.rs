@@ -34,10 +34,11 @@ impl Table {
             for column in self.find(name.as_ref().trim()).map_err(|kind| self.error(kind))? {
                 let reason = match (column.kind, column.bad_cells.first()) {
                     (ColumnKind::Date, _) => "it holds dates or times".into(),
-                    (ColumnKind::Signal | ColumnKind::Scalar, _) | (_, None) => {
+                    (ColumnKind::Signal | ColumnKind::Scalar | ColumnKind::Empty, _) => {
                         names.push(column.name.clone());
                         continue;
                     }
+                    (_, None) => "it holds text".into(),
                     (_, Some(cell)) => {
                         format!("it holds text (line {}: {})", self.line_of(cell.row).unwrap_or(1), cell.problem)
                     }
