@@ -219,8 +219,10 @@ fn structure(members: &[&Member]) -> String {
     )
 }
 
-fn list(values: &[usize]) -> String {
-    values.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
+/// As the rank setting takes them: one number if all are equal.
+fn list(ranks: &[usize]) -> String {
+    let shown = if ranks.windows(2).all(|pair| pair[0] == pair[1]) { ranks.len().min(1) } else { ranks.len() };
+    ranks[..shown].iter().map(usize::to_string).collect::<Vec<_>>().join(",")
 }
 
 /// A number to four significant digits.
