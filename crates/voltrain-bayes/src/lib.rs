@@ -12,3 +12,4 @@ pub use decay::Decay;
 pub use error::{Error, Result};
 pub use posterior::{Inference, Posterior, Prediction, VarianceOfRows};
 pub use prior::Prior;
+pub use {faer, voltrain_lift as lift, voltrain_mvals as mvals, voltrain_tt as tt};

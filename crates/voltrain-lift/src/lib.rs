@@ -21,3 +21,4 @@ pub use record::{Record, Span, check_inputs, measured_spans};
 pub use rows::{Rows, StoredRows};
 pub use simulate::{Simulator, simulate};
 pub use stream::Stream;
+pub use {faer, voltrain_tt as tt};

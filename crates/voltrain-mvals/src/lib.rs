@@ -18,3 +18,4 @@ pub use shape::{Lowered, MAX_ORDER, Shape};
 pub use solver::{LocalSolver, MatrixFree, MinimumNorm, ParameterSpace, Ridge, SampleSpace};
 pub use sweep::{Fit, Progress, Stop, Sweeps, solve_core};
 pub use two_core::Split;
+pub use {faer, voltrain_lift as lift, voltrain_tt as tt};
