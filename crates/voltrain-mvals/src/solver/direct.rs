@@ -3,8 +3,11 @@
 use faer::{Mat, MatMut};
 use voltrain_tt::linalg;
 
-use crate::design::lower_kernel;
-use crate::{Design, Dimensions, KhatriRao, LocalSolver, NormalEquations, Result};
+use crate::design::{dot, lower_kernel};
+use crate::{Design, Dimensions, KhatriRao, LocalSolver, NormalEquations, Result, residual_squares};
+
+/// A ridge of at least this share of the trace leaves a solution half of its digits.
+const SAFE_RIDGE: f64 = 1e-8;
 
 /// w = (AᵀA + ridge·I)⁻¹Aᵀy: for few unknowns.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,8 +25,9 @@ impl LocalSolver for ParameterSpace {
         // Solving for the step keeps the objective falling even where the factorisation needs jitter.
         let NormalEquations { gram, moment: mut step, .. } = NormalEquations::new(design, weights);
         step.iter_mut().zip(weights.iter()).for_each(|(step, weight)| *step -= self.ridge * weight);
-        solve_shifted(gram, self.ridge, &mut step)?;
-        weights.iter_mut().zip(step).for_each(|(weight, step)| *weight += step);
+        let conditioning = solve_shifted(gram, self.ridge, &mut step)?;
+        let solution: Vec<_> = weights.iter().zip(step).map(|(weight, step)| weight + step).collect();
+        conditioning.accept(design, self.ridge, &solution, weights);
         Ok(())
     }
 
@@ -51,8 +55,8 @@ impl LocalSolver for SampleSpace {
     fn solve(&self, design: &dyn Design, weights: &mut [f64]) -> Result<()> {
         let (rows, mut dual) = KhatriRao::gather(design, 0..design.dimensions().blocks());
         let kernel = rows.kernel_from(design.data().kernel(|| lower_kernel(&rows.lifted)));
-        solve_shifted(kernel, self.ridge, &mut dual)?;
-        weights.copy_from_slice(&rows.adjoint(&dual));
+        let conditioning = solve_shifted(kernel, self.ridge, &mut dual)?;
+        conditioning.accept(design, self.ridge, &rows.adjoint(&dual), weights);
         Ok(())
     }
 
@@ -71,10 +75,27 @@ fn cholesky_cost(n: usize) -> f64 {
     (n as f64).powi(2) * (0.5 * n as f64 + 80.0)
 }
 
-fn solve_shifted(mut gram: Mat<f64>, ridge: f64, rhs: &mut [f64]) -> Result<()> {
-    (0..rhs.len()).for_each(|i| gram[(i, i)] += ridge);
-    let factor = linalg::cholesky(gram, linalg::threads())?;
+/// Whether the ridge vouches for a solution.
+enum Conditioning {
+    Safe,
+    MaybeSingular,
+}
+
+impl Conditioning {
+    /// Replaces `weights` by `solution`, unless rounding has made it the worse of the two.
+    fn accept(self, design: &dyn Design, ridge: f64, solution: &[f64], weights: &mut [f64]) {
+        let objective = |weights: &[f64]| residual_squares(design, weights) + ridge * dot(weights, weights);
+        if matches!(self, Self::Safe) || objective(solution) <= objective(weights) {
+            weights.copy_from_slice(solution);
+        }
+    }
+}
+
+fn solve_shifted(mut gram: Mat<f64>, ridge: f64, rhs: &mut [f64]) -> Result<Conditioning> {
     let count = rhs.len();
+    let trace: f64 = (0..count).map(|i| gram[(i, i)]).sum();
+    (0..count).for_each(|i| gram[(i, i)] += ridge);
+    let factor = linalg::cholesky(gram, linalg::threads())?;
     factor.solve(MatMut::from_column_major_slice_mut(rhs, count, 1), faer::Par::Seq);
-    Ok(())
+    Ok(if ridge >= SAFE_RIDGE * trace { Conditioning::Safe } else { Conditioning::MaybeSingular })
 }

@@ -14,6 +14,9 @@ use crate::{Design, Dimensions, LocalSolver, Result, environment_moments};
 const SAMPLES_PER_ENTRY: usize = 80;
 /// A step that gains less than this share of all the gain so far ends the solve.
 const NEGLIGIBLE_GAIN: f64 = 1e-12;
+/// The preconditioner takes no curvature to be below this share of the largest. It would otherwise blow up the
+/// rounding error that the gradient has in directions without any.
+const WEAKEST_CURVATURE: f64 = 1e-14;
 
 /// A few steps from the current core, without forming either Gram matrix.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,7 +46,13 @@ impl LocalSolver for MatrixFree {
                 block.apply(out, &direction, scratch)
             };
             let (curved, squares) = sum_pass(design, step < self.steps, image);
-            let length = current / (squares + self.ridge * dot(&direction, &direction));
+            let size = dot(&direction, &direction);
+            let curvature = squares + self.ridge * size;
+            // Along a direction this flat, slope and curvature are both rounding error, and their ratio is any number.
+            if curvature <= f64::EPSILON * preconditioner.largest * size {
+                break;
+            }
+            let length = current / curvature;
             let gain = length * current;
             if !gain.is_finite() || gain <= NEGLIGIBLE_GAIN * gained {
                 break;
@@ -103,6 +112,8 @@ struct Preconditioner<'a> {
     environment: Eigen,
     /// The inverse eigenvalues, I × K.
     gains: Mat<f64>,
+    /// The largest eigenvalue, without the ridge.
+    largest: f64,
 }
 
 impl<'a> Preconditioner<'a> {
@@ -110,11 +121,11 @@ impl<'a> Preconditioner<'a> {
         let size = design.dimensions();
         let lifted = design.data().axes()?;
         let environment = linalg::symmetric_eigen(environment_moments(design, stride(size)).as_ref(), Par::Seq)?;
-        // Eigenvalues this far below the largest are rounding error.
-        let floored = |axes: &Eigen, i: usize| axes.values[i].max(1e-14 * axes.values[0]);
-        let gains =
-            Mat::from_fn(size.width, size.span, |i, k| (floored(lifted, i) * floored(&environment, k) + ridge).recip());
-        Ok(Self { lifted, environment, gains })
+        let largest = lifted.values[0] * environment.values[0];
+        let curvature =
+            |i: usize, k: usize| (lifted.values[i] * environment.values[k]).max(WEAKEST_CURVATURE * largest);
+        let gains = Mat::from_fn(size.width, size.span, |i, k| (curvature(i, k) + ridge).recip());
+        Ok(Self { lifted, environment, gains, largest })
     }
 
     fn apply(&self, vector: &[f64]) -> Vec<f64> {

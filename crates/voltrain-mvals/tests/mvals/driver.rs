@@ -75,6 +75,37 @@ fn degenerate_data_is_fitted() {
 }
 
 proptest! {
+    #![proptest_config(config(200))]
+
+    /// The rows span only `directions` of their three dimensions. Each case rounds differently, on any processor.
+    #[test]
+    fn no_update_raises_the_objective_of_a_singular_problem(
+        directions in 1..3_usize,
+        samples in 20..70_usize,
+        noise in prop_oneof![Just(0.0), Just(1e-13), Just(0.3)],
+        seed: u64,
+    ) {
+        let mixing = gaussian(directions, 3, seed);
+        let lifted = random_rows(samples, directions, seed ^ 1) * mixing;
+        let measured = dense_outputs(&random_train(1, 3, 3, 1, !seed), &lifted) + noise * gaussian(samples, 1, seed ^ 2);
+        let problem = Problem::new(lifted, measured);
+        let start = random_train(1, 3, 3, 2, seed);
+        let rounding = 1e-9 * (problem.objective(&start, 0.0) + problem.data().energy());
+        for (index, solver) in solvers(0.0, 20).iter().enumerate() {
+            let mut train = start.clone();
+            for core in [0, 1, 2, 1, 0, 1, 2] {
+                let before = problem.objective(&train, 0.0);
+                solve_core(&mut train, core, &problem.data(), solver.as_ref()).unwrap();
+                let after = problem.objective(&train, 0.0);
+                prop_assert!(after <= before + rounding, "solver {index}, core {core}: {before} to {after}");
+            }
+            // With one direction, a single update can fit all that is not noise.
+            prop_assert!(directions > 1 || noise > 0.1 || problem.objective(&train, 0.0) <= rounding, "solver {index}");
+        }
+    }
+}
+
+proptest! {
     #![proptest_config(config(24))]
 
     #[test]
