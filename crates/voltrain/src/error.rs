@@ -49,6 +49,8 @@ pub enum Error {
         "no measured output is left to score once the first {skip} rows of each record are skipped; give a longer record, or skip fewer rows"
     )]
     NothingToScore { skip: usize },
+    #[error("the model is not valid: {0}")]
+    InvalidModel(&'static str),
     #[error("the fit was stopped")]
     Cancelled,
     #[error(transparent)]

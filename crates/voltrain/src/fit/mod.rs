@@ -106,7 +106,7 @@ impl Volterra {
         let outputs =
             signals.outputs.iter().zip(noise).map(|(output, noise)| Output { name: output.name.clone(), noise });
         let model = Model { inputs: inputs.collect(), outputs: outputs.collect(), members, linear, summary };
-        model.check().map_err(|_| voltrain_mvals::Error::Overflow)?;
+        model.check().map_err(Error::InvalidModel)?;
         Ok(model)
     }
 

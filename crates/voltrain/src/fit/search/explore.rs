@@ -170,7 +170,11 @@ impl Explorer<'_> {
         }
         let seed = bench.settings.seed.unwrap_or(0).wrapping_mul(1_000_003).wrapping_add(self.trials.len() as u64);
         let (parent, done) = (from.filter(|_| self.stage == Stage::Grow), self.spent / self.budget);
-        let trial = bench.run(candidate, features, parent, (depth, seed), self.watch.part(done, done))?;
+        let trial = match bench.run(candidate, features, parent, (depth, seed), self.watch.part(done, done)) {
+            // Outliers in the input can put a high order beyond floating point.
+            Err(crate::Error::Fit(voltrain_mvals::Error::Overflow)) if !self.trials.is_empty() => return Ok(None),
+            trial => trial?,
+        };
         self.spent += trial.cost;
         self.trials.push(trial.clone());
         Ok(Some(trial))

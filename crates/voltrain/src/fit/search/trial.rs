@@ -16,7 +16,7 @@ use super::response::Response;
 use super::window::Window;
 use crate::fit::folds::thinned;
 use crate::fit::{RELAXATION, Watch};
-use crate::{Error, Result, Volterra};
+use crate::{Result, Volterra};
 
 /// No train sees more: the cost of a fit grows with them, and weaker axes seldom matter.
 pub(super) const MOST_FEATURES: usize = 64;
@@ -206,12 +206,8 @@ impl<'a> Bench<'a> {
         let (most, tolerance) =
             (self.settings.sweeps.unwrap_or(depth.sweeps), self.settings.tolerance.unwrap_or(defaults.tolerance));
         let (sweeps, data) = (Sweeps { most, tolerance, ..defaults }, Data::new(&lifted, &targets)?);
-        match watch.sweep("searching for a structure", &sweeps, start.clone(), &data, &solver) {
-            Ok(fit) => Ok((fit.train, fit.history.len() as f64 / 2.0)),
-            // Outliers in the input can put a high order beyond floating point. It then competes as it started.
-            Err(Error::Fit(_)) if candidate.order > 1 => Ok((start, 1.0)),
-            Err(error) => Err(error),
-        }
+        let fit = watch.sweep("searching for a structure", &sweeps, start, &data, &solver)?;
+        Ok((fit.train, fit.history.len() as f64 / 2.0))
     }
 }
 
