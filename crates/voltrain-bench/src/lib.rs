@@ -3,9 +3,10 @@
 pub mod accuracy;
 mod examples;
 pub mod speed;
+pub mod suite;
 mod systems;
 mod table;
 
 pub use examples::example_files;
-pub use systems::{Signals, System};
+pub use systems::{Excitation, Signals, System};
 pub use table::Table;

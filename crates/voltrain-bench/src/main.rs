@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
-use voltrain_bench::{accuracy, example_files, speed};
+use voltrain::{Method, Volterra};
+use voltrain_bench::{Table, accuracy, example_files, speed, suite};
 
 /// Prints the tables of docs/benchmarks.md, in Markdown.
 #[derive(Parser)]
@@ -22,6 +23,8 @@ enum Command {
     Study(Folder),
     /// The default fit on every known record in the folder
     Default(Folder),
+    /// Fit varied simulated systems, and score each against its noise-free output
+    Suite(Suite),
     /// The Kronecker covariance against the exact one, on simulated systems
     Approximation {
         /// Rows to fit
@@ -50,12 +53,50 @@ struct Folder {
     data: PathBuf,
 }
 
+#[derive(Args)]
+struct Suite {
+    /// Only the cases whose name contains this
+    #[arg(default_value = "")]
+    filter: String,
+    /// The seed of the inputs, the noise and the fit
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The method of the fit
+    #[arg(long, default_value_t)]
+    method: Method,
+    /// The order, which the methods of fixed structure need
+    #[arg(long)]
+    order: Option<usize>,
+    /// The memory, which the methods of fixed structure need
+    #[arg(long)]
+    memory: Option<usize>,
+    /// Write the records to this folder as CSV, and fit nothing
+    #[arg(long, value_name = "FOLDER")]
+    write: Option<PathBuf>,
+}
+
+impl Suite {
+    fn run(self) -> anyhow::Result<Vec<Table>> {
+        let cases = suite::matching(&self.filter)?;
+        if let Some(folder) = self.write {
+            suite::write_records(&cases, self.seed, &folder)?;
+            return Ok(Vec::new());
+        }
+        let mut settings = Volterra::new().method(self.method).seed(self.seed);
+        settings.order = self.order;
+        settings.memory = self.memory;
+        settings.check()?;
+        Ok(suite::tables(&cases, self.seed, &settings).into())
+    }
+}
+
 fn main() -> anyhow::Result<()> {
     let tables = match Command::parse() {
         Command::Table1(folder) => vec![accuracy::table1(&folder.data)?],
         Command::Figures { folder, out } => vec![accuracy::figures(&folder.data, &out)?],
         Command::Study(folder) => accuracy::study(&folder.data)?.into(),
         Command::Default(folder) => vec![accuracy::default_fit(&folder.data)?],
+        Command::Suite(suite) => suite.run()?,
         Command::Approximation { samples } => vec![accuracy::approximation(samples)?],
         Command::Scaling => speed::scaling()?.into(),
         Command::Timings { filter } => speed::timings(&filter)?.into(),

@@ -1,5 +1,7 @@
 //! Tests of the simulators and the harness. Those on public records need their folder in `VOLTRAIN_DATA`.
 
+mod suite;
+
 use std::path::{Path, PathBuf};
 
 use faer::{Mat, MatRef, Par};

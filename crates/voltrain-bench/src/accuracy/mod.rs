@@ -12,3 +12,4 @@ pub use default::default_fit;
 pub use figures::figures;
 pub use paper::{paper_errors, paper_settings, study, table1};
 pub use records::Split;
+pub(crate) use score::{mean, quantile};

@@ -25,7 +25,7 @@ impl Split {
     }
 
     /// The share of the measurements inside the 95% band.
-    pub(super) fn coverage(&self, predicted: MatRef<'_, f64>, sd: MatRef<'_, f64>) -> f64 {
+    pub fn coverage(&self, predicted: MatRef<'_, f64>, sd: MatRef<'_, f64>) -> f64 {
         self.average(|at| f64::from((predicted[at] - self.test[1][at]).abs() < 1.96 * sd[at]))
     }
 
@@ -35,11 +35,11 @@ impl Split {
     }
 }
 
-pub(super) fn mean(values: &[f64]) -> f64 {
+pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
-pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     values.sort_by(f64::total_cmp);
     values[(share * (values.len() - 1) as f64).round() as usize]
 }

@@ -1,0 +1,75 @@
+//! Masses, springs, friction and play. The unit of time is one sample.
+
+/// Integration steps in a sample, enough for the steepest friction curve here.
+const STEPS: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Motion {
+    position: f64,
+    velocity: f64,
+}
+
+/// The positions of a unit mass, by semi-implicit Euler steps. `acceleration` is given the input, once a step.
+fn positions(input: &[f64], steps: usize, mut acceleration: impl FnMut(f64, Motion) -> f64) -> Vec<f64> {
+    let mut motion = Motion::default();
+    let next = |&force: &f64| {
+        for _ in 0..steps {
+            motion.velocity += acceleration(force, motion) / steps as f64;
+            motion.position += motion.velocity / steps as f64;
+        }
+        motion.position
+    };
+    input.iter().map(next).collect()
+}
+
+/// Coulomb friction, rounded over a small range of velocities.
+fn dry_friction(velocity: f64) -> f64 {
+    0.03 * (velocity / 0.005).tanh()
+}
+
+pub fn resonant(input: &[f64]) -> Vec<f64> {
+    positions(input, 1, |force, Motion { position, velocity }| {
+        0.06 * force - 0.05 * velocity - 0.25 * (position + 0.03 * position.powi(3))
+    })
+}
+
+pub fn lightly_damped(input: &[f64]) -> Vec<f64> {
+    positions(input, STEPS, |force, Motion { position, velocity }| {
+        0.02 * force - 0.005 * velocity - 0.25 * (position + 0.005 * position.powi(3))
+    })
+}
+
+pub fn duffing(input: &[f64]) -> Vec<f64> {
+    positions(input, STEPS, |force, Motion { position, velocity }| {
+        0.1 * force - 0.12 * velocity - 0.2 * (position + 0.25 * position.powi(3))
+    })
+}
+
+pub fn friction(input: &[f64]) -> Vec<f64> {
+    positions(input, STEPS, |force, Motion { position, velocity }| {
+        0.08 * force - 0.08 * velocity - dry_friction(velocity) - 0.1 * position
+    })
+}
+
+pub fn free_axis(input: &[f64]) -> Vec<f64> {
+    positions(input, STEPS, |force, Motion { velocity, .. }| 0.08 * force - 0.2 * velocity - dry_friction(velocity))
+}
+
+pub fn bouc_wen(input: &[f64]) -> Vec<f64> {
+    let mut hysteretic = 0.0_f64;
+    positions(input, STEPS, |force, Motion { position, velocity }| {
+        let rate = 0.12 * velocity - 1.2 * velocity.abs() * hysteretic + 0.4 * velocity * hysteretic.abs();
+        hysteretic += rate / STEPS as f64;
+        0.1 * force - 0.04 * velocity - 0.12 * position - hysteretic
+    })
+}
+
+/// The driven side of a gear, which moves only once the play is taken up.
+pub fn backlash(driver: &[f64]) -> Vec<f64> {
+    let mut driven = 0.0_f64;
+    let next = |&driver: &f64| {
+        driven = driven.clamp(driver - 0.4, driver + 0.4);
+        driven
+    };
+    driver.iter().map(next).collect()
+}

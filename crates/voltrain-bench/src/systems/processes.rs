@@ -1,0 +1,48 @@
+//! Tanks, circuits and other systems of one or two states with a curve in their feedback.
+
+/// The lower tank's level in cm, by ten Euler steps a sample.
+pub fn two_tanks(pump: &[f64]) -> Vec<f64> {
+    const BRIM: f64 = 10.0;
+    let mut upper = 0.0_f64;
+    let mut lower = 0.0_f64;
+    let next = |&voltage: &f64| {
+        let measured = lower;
+        for _ in 0..10 {
+            let drained = 0.075 * upper.sqrt();
+            let filled = upper + 0.055 * voltage - drained;
+            upper = filled.min(BRIM);
+            // Half of what spills from the upper tank lands in the lower one.
+            lower = (lower + drained + 0.5 * (filled - upper) - 0.077 * lower.sqrt()).min(BRIM);
+        }
+        measured
+    };
+    pump.iter().map(next).collect()
+}
+
+/// One state, by `steps` Euler steps a sample. `rate` is given the input and the state.
+fn first_order(input: &[f64], steps: usize, rate: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+    let mut state = 0.0;
+    let next = |&input: &f64| {
+        for _ in 0..steps {
+            state += rate(input, state) / steps as f64;
+        }
+        state
+    };
+    input.iter().map(next).collect()
+}
+
+pub fn diode_limiter(input: &[f64]) -> Vec<f64> {
+    first_order(input, 64, |source, voltage| 0.3 * (source - voltage) - 0.01 * (6.0 * voltage).sinh())
+}
+
+pub fn peak_detector(input: &[f64]) -> Vec<f64> {
+    first_order(input, 4, |source, voltage| 0.6 * (source - voltage).max(0.0) - 0.04 * voltage)
+}
+
+pub fn rate_limiter(input: &[f64]) -> Vec<f64> {
+    first_order(input, 1, |demand, position| (0.5 * (demand - position)).clamp(-0.15, 0.15))
+}
+
+pub fn bilinear(input: &[f64]) -> Vec<f64> {
+    first_order(input, 4, |flow, state| 0.15 * (flow - state) - 0.06 * flow * state)
+}
