@@ -1,5 +1,6 @@
 //! Tests of the simulators and the harness. Those on public records need their folder in `VOLTRAIN_DATA`.
 
+mod readme;
 mod suite;
 
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use faer::{Mat, MatRef, Par};
 use voltrain::tt::linalg;
 use voltrain::{Method, Volterra};
 use voltrain_bench::accuracy::{Split, default_fit, paper_errors, paper_settings};
-use voltrain_bench::speed::{feature_workloads, scaling_workloads, train_workloads};
+use voltrain_bench::speed::{feature_workloads, scaling_workloads, timings, train_workloads};
 use voltrain_bench::{System, example_files};
 
 #[test]
@@ -33,10 +34,21 @@ fn every_system_is_seeded_and_has_the_noise_asked_for() {
 
 #[test]
 fn the_small_workloads_run() {
-    let all = [feature_workloads(), scaling_workloads(), train_workloads()].into_iter().flatten();
-    for workload in all.filter(|it| ["/small", "/rank 2", "/rank 4"].iter().any(|end| it.name.ends_with(end))) {
-        (workload.prepare)().and_then(|mut job| job.run()).unwrap_or_else(|error| panic!("{}: {error}", workload.name));
+    for (workloads, smallest) in
+        [(feature_workloads(), "/small"), (scaling_workloads(), "/rank 2"), (train_workloads(), "/rank 4")]
+    {
+        let chosen: Vec<_> = workloads.iter().filter(|workload| workload.name.ends_with(smallest)).collect();
+        assert!(!chosen.is_empty(), "no workload's name ends in {smallest}");
+        for workload in chosen {
+            let outcome = (workload.prepare)().and_then(|mut job| job.run());
+            outcome.unwrap_or_else(|error| panic!("{}: {error}", workload.name));
+        }
     }
+}
+
+#[test]
+fn timings_of_no_feature_are_refused() {
+    assert!(timings("no such feature").unwrap_err().to_string().contains("no feature has"));
 }
 
 #[test]

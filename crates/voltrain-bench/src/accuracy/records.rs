@@ -36,9 +36,9 @@ pub struct Split {
 }
 
 impl Split {
-    /// Reads a known record from a data folder.
+    /// Reads a known record from a data folder. Its name may be in any case.
     pub fn load(folder: &Path, name: &str) -> Result<Self> {
-        let Some((_, file)) = RECORDS.into_iter().find(|&(known, _)| known == name) else {
+        let Some((name, file)) = RECORDS.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
             bail!("no record is called {name}");
         };
         let path = folder.join(file);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use voltrain::bayes::Form;
 use voltrain::mvals::{LocalSolver, MinimumNorm, Ridge, Shape};
 use voltrain::{Member, Method, Model, Record, ReportOptions, Volterra};
@@ -97,10 +97,13 @@ pub fn feature_workloads() -> Vec<Workload> {
 
 /// The rates of the machine, then each feature whose name contains `filter`, on all cores.
 pub fn timings(filter: &str) -> Result<[Table; 2]> {
-    let (machine, workloads) = (Machine::measure(0)?, feature_workloads());
-    let mut table = Table::new("feature | small, ms | over its floor | large, ms | over its floor");
+    let workloads = feature_workloads();
     let (small, large) = workloads.split_at(workloads.len() / 2);
-    for (small, large) in small.iter().zip(large).filter(|(small, _)| small.name.contains(filter)) {
+    let chosen: Vec<_> = small.iter().zip(large).filter(|(small, _)| small.name.contains(filter)).collect();
+    ensure!(!chosen.is_empty(), "no feature has {filter:?} in its name; docs/benchmarks.md lists them");
+    let machine = Machine::measure(0)?;
+    let mut table = Table::new("feature | small, ms | over its floor | large, ms | over its floor");
+    for (small, large) in chosen {
         let mut row = small.name.replace("/small", "");
         for workload in [small, large] {
             let (seconds, floor) = machine.time(workload)?;
