@@ -6,7 +6,7 @@ use super::chunk::{BAD_CELLS_KEPT, Chunk, Part, Skipped};
 use super::header::{Heading, split_unit};
 use super::layout::Layout;
 use super::number::is_number;
-use super::sample::Role;
+use super::sample::{Role, no_numbers};
 use crate::table::{BAD, BadCell, Problem, is_bad, is_evenly_timed};
 use crate::{Column, ColumnKind, ErrorKind, Format, ReadOptions, Table, limits};
 
@@ -75,7 +75,7 @@ impl<'a> Body<'a> {
             table.notes.push(format!("skipped the text below the data, from line {line} on"));
         }
         if rows == 0 {
-            return Err(super::layout::no_numbers(&[]));
+            return Err(no_numbers(&[]));
         }
         condemn_short_rows(&mut all, rows, layout);
         all.blank_rows.retain(|&row| row < rows);

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr2};
 
-use crate::{Delimiter, limits};
+use crate::{Delimiter, ErrorKind, limits};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell<'a> {
@@ -144,4 +144,8 @@ pub(super) fn record_boundary(text: &[u8], target: usize, delimiter: Delimiter) 
         cursor.record().for_each(drop);
     }
     text.len() - cursor.rest.len()
+}
+
+pub(super) fn check_line_length(length: usize) -> Result<(), ErrorKind> {
+    limits::check("bytes on one line", length as u64, limits::LINE_BYTES as u64)
 }

@@ -16,8 +16,9 @@ pub(super) fn layout(text: &[u8]) -> Result<Layout, ErrorKind> {
         .iter()
         .position(|record| record.cell(0) == NAMES_KEY)
         .ok_or_else(|| ErrorKind::Damaged { format: Format::LabView, reason: "no line starts with X_Value".into() })?;
-    let (header, data) = (&records[..names], &records[names + 1..]);
-    let first = data.first().ok_or_else(|| super::layout::no_numbers(data))?;
+    let header = &records[..names];
+    let data = &records[names + 1..];
+    let first = data.first().ok_or_else(|| sample::no_numbers(data))?;
     let setting = |key: &[u8]| header.iter().rfind(|record| record.cell(0) == key);
     let decimal = setting(b"Decimal_Separator").map(|record| match record.cell(1) {
         b"," => Decimal::Comma,

@@ -1,12 +1,13 @@
 //! Delimited text.
 //!
-//! The first lines decide the [`layout`]; then the file streams through in blocks, cut at record boundaries into
-//! chunks that are parsed in parallel ([`chunk`]) and joined in order ([`body`]).
+//! The first lines decide the layout ([`detect`]); then the file streams through in blocks, cut at record boundaries
+//! into chunks that are parsed in parallel ([`chunk`]) and joined in order ([`body`]).
 
 mod body;
 mod chunk;
 mod cursor;
 mod date;
+mod detect;
 mod dialect;
 mod header;
 mod labview;
@@ -21,8 +22,7 @@ use rayon::prelude::*;
 
 use self::body::Body;
 use self::chunk::Chunk;
-use self::cursor::record_boundary;
-use self::layout::Layout;
+use self::cursor::{check_line_length, record_boundary};
 use crate::{ErrorKind, ReadOptions, Table, limits};
 
 const BLOCK_BYTES: usize = 8 << 20;
@@ -40,7 +40,7 @@ pub(crate) fn read(reader: &mut dyn Read, options: &ReadOptions) -> Result<Table
         reader.by_ref().take(room as u64).read_to_end(block).map(|read| read < room)
     };
     let mut at_end = refill(&mut block)?;
-    let layout = Layout::of(&block, options)?;
+    let layout = detect::layout(&block, options)?;
     let mut body = Body::new(&layout, options);
     let mut start = layout.data_offset;
     loop {
@@ -59,8 +59,4 @@ pub(crate) fn read(reader: &mut dyn Read, options: &ReadOptions) -> Result<Table
         start = 0;
         at_end = refill(&mut block)?;
     }
-}
-
-fn check_line_length(length: usize) -> Result<(), ErrorKind> {
-    limits::check("bytes on one line", length as u64, limits::LINE_BYTES as u64)
 }

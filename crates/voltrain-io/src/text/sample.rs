@@ -1,7 +1,8 @@
 //! The first records of a file, split into cells, and what each column holds in them.
 
-use super::cursor::{Cell, Cursor};
-use super::{check_line_length, date, number};
+use super::cursor::{Cell, Cursor, check_line_length};
+use super::{date, number};
+use crate::error::excerpt;
 use crate::{Delimiter, ErrorKind, limits};
 
 /// How many lines are looked at, from the top or from the line that an option names.
@@ -85,4 +86,16 @@ pub(super) fn roles(records: &[Record<'_>]) -> Vec<Role> {
     let mut roles: Vec<Role> = counts.iter().map(role).collect();
     roles.truncate(roles.iter().rposition(|&role| role != Role::Other).map_or(0, |last| last + 1));
     roles
+}
+
+pub(super) fn no_numbers(records: &[Record<'_>]) -> ErrorKind {
+    let reason = match records.last() {
+        Some(last) => format!(
+            "there are no rows of numbers (line {} is `{}`); if there should be, set --delimiter or --data-row",
+            last.line,
+            excerpt(last.text)
+        ),
+        None => "there are no rows of numbers".into(),
+    };
+    ErrorKind::NoData { reason }
 }
