@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use voltrain_io::{Cells, ensure_not_input, write_atomic, write_csv};
+use voltrain_io::{Cells, ensure_not_input, ensure_writable, write_atomic, write_csv};
 
 use crate::{assert_says, names, read};
 
@@ -35,6 +35,37 @@ fn a_failed_write_leaves_the_old_file_and_no_litter() {
     assert_says(failed, &["out.csv", "disk full"]);
     assert_eq!(fs::read(&path).unwrap(), b"old");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn what_cannot_be_written_is_refused_and_nothing_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let locked = folder.path().join("locked.csv");
+    fs::write(&locked, "old").unwrap();
+    let mut permissions = fs::metadata(&locked).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&locked, permissions).unwrap();
+    for (path, reason) in [(locked.clone(), "read-only"), (folder.path().join("nowhere/out.csv"), "no folder")] {
+        assert_says(ensure_writable(&path), &[reason]);
+        assert_says(write_atomic(&path, |out| out.write_all(b"new")), &[reason]);
+    }
+    ensure_writable(folder.path().join("new.csv")).unwrap();
+    assert_eq!(fs::read(&locked).unwrap(), b"old");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_owner_is_kept() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    // Only root may give a file away; for anyone else the owner to keep is their own.
+    let _ = chown(&file, Some(1), Some(1));
+    let owner = || fs::metadata(&file).map(|metadata| (metadata.uid(), metadata.gid())).unwrap();
+    let before = owner();
+    write_atomic(&file, |out| out.write_all(b"new")).unwrap();
+    assert_eq!(owner(), before);
 }
 
 #[cfg(unix)]

@@ -4,16 +4,16 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
 use crate::{Error, ErrorKind};
 
 /// Writes a file through `write`, so that a failure, a full disk or a killed process leaves the old file as it was.
 ///
 /// The content goes to a temporary file beside the target, is synced, and is renamed over it. A symbolic link is
-/// followed. An existing file keeps its permissions, and a new one gets the usual ones. Devices and pipes, such as
-/// `/dev/null` and `/dev/stdout`, are written directly.
+/// followed. An existing file keeps its permissions and, where the system allows, its owner; a read-only one is
+/// refused. Devices and pipes, such as `/dev/null` and `/dev/stdout`, are written directly.
 pub fn write_atomic(path: impl AsRef<Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let path = path.as_ref();
     let fill = |file: &File| {
@@ -22,7 +22,11 @@ pub fn write_atomic(path: impl AsRef<Path>, write: impl FnOnce(&mut dyn Write) -
         out.flush()
     };
     let written = regular_target(path).and_then(|target| match target {
-        Some(target) => replace(&target, fill),
+        Some(target) => {
+            let file = stand_in(&target)?;
+            fill(&file)?;
+            file.commit()
+        }
         None => fill(&OpenOptions::new().append(true).open(path)?),
     });
     written.map_err(|error| Error::new(Some(path), error))
@@ -47,35 +51,18 @@ fn regular_target(path: &Path) -> io::Result<Option<PathBuf>> {
     Ok(None)
 }
 
-fn folder_of(target: &Path) -> &Path {
-    target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// An empty file that can take the place of `target`, and is removed if it does not.
-fn stand_in(target: &Path) -> io::Result<NamedTempFile> {
-    let permissions = fs::metadata(target).ok().map(|metadata| metadata.permissions());
-    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+/// An empty file that takes the place of `target` if it is committed, and is removed if not.
+fn stand_in(target: &Path) -> io::Result<AtomicWriteFile> {
+    // A rename needs no leave to write the file that it replaces.
+    if fs::metadata(target).is_ok_and(|metadata| metadata.permissions().readonly()) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
-    let folder = folder_of(target);
-    if !folder.is_dir() {
-        return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", folder.display())));
-    }
-    let temporary = tempfile::Builder::new().prefix(".voltrain-").make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
-    }
-    Ok(temporary)
-}
-
-fn replace(target: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
-    let temporary = stand_in(target)?;
-    fill(temporary.as_file())?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(target)?;
-    // The file is in place by now, and not every system can sync a folder.
-    let _ = File::open(folder_of(target)).and_then(|folder| folder.sync_all());
-    Ok(())
+    AtomicWriteFile::open(target).map_err(|error| match (error.kind(), target.parent()) {
+        (io::ErrorKind::NotFound, Some(folder)) => {
+            io::Error::new(error.kind(), format!("there is no folder {}", folder.display()))
+        }
+        _ => error,
+    })
 }
 
 /// Refuses a `path` that [`write_atomic`] could not write, and changes nothing. Call it before long work.
