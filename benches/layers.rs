@@ -14,10 +14,12 @@ fn main() -> anyhow::Result<()> {
         ("scaling, 2 threads", 2, scaling_workloads()),
         ("features", 0, feature_workloads()),
     ] {
-        let (machine, mut group) = (Machine::measure(threads)?, criterion.benchmark_group(name));
+        let machine = Machine::measure(threads)?;
+        let mut group = criterion.benchmark_group(name);
         group.sampling_mode(SamplingMode::Flat);
         for workload in workloads {
-            let (mut prepared, mut best) = (None, f64::INFINITY);
+            let mut prepared = None;
+            let mut best = f64::INFINITY;
             group.bench_function(&workload.name, |bencher| {
                 let job = prepared.get_or_insert_with(|| machine.pool.install(&workload.prepare).unwrap());
                 bencher.iter_custom(|runs| {

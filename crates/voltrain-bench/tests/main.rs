@@ -66,12 +66,15 @@ fn data() -> PathBuf {
 #[test]
 #[ignore = "needs the folder of real records in VOLTRAIN_DATA"]
 fn rank_96_is_the_closed_form() {
-    let (tanks, precision, noise) = (Split::paper(&data()).unwrap(), 20_000.0, 0.0165);
+    let tanks = Split::paper(&data()).unwrap();
+    let precision = 20_000.0;
+    let noise = 0.0165;
     let kernel = |a: &Mat<f64>, i: usize, b: &Mat<f64>, j: usize| {
         let product: f64 = (0..=i.min(j).min(94)).map(|lag| a[(i - lag, 0)] * b[(j - lag, 0)]).sum();
         (1.0 + product).powi(2) / precision
     };
-    let ([u, y], new) = (&tanks.train, &tanks.test[0]);
+    let [u, y] = &tanks.train;
+    let new = &tanks.test[0];
     let gram = Mat::from_fn(1024, 1024, |i, j| kernel(u, i, u, j) + noise * f64::from(i == j));
     let cross = Mat::from_fn(1024, 1024, |i, j| kernel(u, i, new, j));
     let mut gains = cross.clone();

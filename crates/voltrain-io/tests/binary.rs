@@ -87,7 +87,8 @@ fn element(kind: u32, content: &[u8]) -> Vec<u8> {
 
 /// A 1 × `length` array named `x`.
 fn array(class: u8, length: u8, content: &[u8]) -> Vec<u8> {
-    let (flags, shape) = (element(6, &[0, 0, 0, class, 0, 0, 0, 0]), element(5, &[0, 0, 0, 1, 0, 0, 0, length]));
+    let flags = element(6, &[0, 0, 0, class, 0, 0, 0, 0]);
+    let shape = element(5, &[0, 0, 0, 1, 0, 0, 0, length]);
     element(14, &[&flags, &shape, &element(1, b"x"), content].concat())
 }
 

@@ -21,7 +21,8 @@ fn names_match_loosely_unless_that_is_ambiguous() {
 #[test]
 fn take_cuts_rows_and_shares_columns() {
     let table = read("u,y,Ts\n1,5,0.5\n2,6,\n3,7,\n4,,\n");
-    let (both, y) = (table.select(&["y", "u"]).unwrap(), table.select(&["y"]).unwrap());
+    let both = table.select(&["y", "u"]).unwrap();
+    let y = table.select(&["y"]).unwrap();
     let [first, second] = table.clone().take([&both, &y], "1:3".parse().unwrap()).unwrap();
     assert_eq!((first.rows, &first.values[..], first.column(1)), (2, &[6.0, 7.0, 2.0, 3.0][..], &[2.0, 3.0][..]));
     assert_eq!(second.values, [6.0, 7.0]);

@@ -29,15 +29,18 @@ pub fn approximation(samples: usize) -> Result<Table> {
 }
 
 fn row(system: System, memory: usize, samples: usize) -> Result<String> {
-    let (train, test) = (system.simulate(samples, NOISE, 1), system.simulate(2000, NOISE, 2));
+    let train = system.simulate(samples, NOISE, 1);
+    let test = system.simulate(2000, NOISE, 2);
     let records = [Record::new(train.inputs.as_ref(), train.outputs.as_ref())?];
     let settings = Volterra::new().method(Method::Map).order(3).memory(memory).rank(4);
     let model = settings.precision(PRECISION).noise_variance(NOISE * NOISE).fit(&records)?;
     let member = &model.members()[0];
-    let (lifting, scalings) = (member.lifting(), member.output_scalings().collect::<Vec<_>>());
+    let lifting = member.lifting();
+    let scalings = member.output_scalings().collect::<Vec<_>>();
     let rows = Lifted::new(lifting, &records, &measured_spans(&records, lifting.warm_up()))?.for_many_passes();
     let targets = rows.targets(&records, |output, y| (y - scalings[output].0) / scalings[output].1)?;
-    let (data, unseen) = (Data::new(&rows, &targets)?, Lifted::whole(lifting, test.inputs.as_ref())?);
+    let data = Data::new(&rows, &targets)?;
+    let unseen = Lifted::whole(lifting, test.inputs.as_ref())?;
 
     let compare = |infer: &dyn Fn(Inference) -> voltrain::bayes::Result<Posterior>| {
         let variances = |exact_flops: f64| {
@@ -45,7 +48,8 @@ fn row(system: System, memory: usize, samples: usize) -> Result<String> {
             ensure!((posterior.form() == Form::Kronecker) == (exact_flops == 0.0), "too large for an exact covariance");
             Ok(posterior.predict(&unseen)?.model_variance)
         };
-        let (approximate, exact) = (variances(0.0)?, variances(f64::INFINITY)?);
+        let approximate = variances(0.0)?;
+        let exact = variances(f64::INFINITY)?;
         let places = (lifting.warm_up()..exact.nrows()).flat_map(|n| (0..exact.ncols()).map(move |l| (n, l)));
         let ratios: Vec<_> = places.map(|at| (approximate[at] / exact[at]).sqrt()).collect();
         let [low, median, high] = [0.05, 0.5, 0.95].map(|share| quantile(ratios.clone(), share));

@@ -26,7 +26,8 @@ fn row(split: &Split) -> Result<String> {
     let model = split.fit(&Volterra::new())?;
     let seconds = start.elapsed().as_secs_f64();
     let simulation = model.simulate(split.test[0].as_ref())?;
-    let (mean, sd) = (simulation.mean(), simulation.sd().context("the model has no bands")?);
+    let mean = simulation.mean();
+    let sd = simulation.sd().context("the model has no bands")?;
     Ok(format!(
         "{} × {} × {} | {} | {} | {:.2} | {} | {} | {seconds:.1}",
         split.train[0].nrows(),

@@ -58,12 +58,14 @@ impl Split {
     pub(super) fn bands(&self, model: &Model, core: usize, precision: f64, noise: f64) -> Result<[Mat<f64>; 3]> {
         let member = &model.members()[0];
         let rows = Lifted::whole(member.lifting(), self.train[0].as_ref())?;
-        let (targets, prior) = (StoredRows::from_mat(self.train[1].as_ref()), CorePrior::Tikhonov { precision });
+        let targets = StoredRows::from_mat(self.train[1].as_ref());
+        let prior = CorePrior::Tikhonov { precision };
         let posterior =
             Inference::new(noise).of_core(member.train(), core - 1, &Data::new(&rows, &targets)?, &prior)?;
         let prediction = posterior.predict(&Lifted::whole(member.lifting(), self.test[0].as_ref())?)?;
         let root = |variance: &Mat<f64>| Mat::from_fn(variance.nrows(), 1, |n, _| variance[(n, 0)].sqrt());
-        let (model_sd, sd) = (root(&prediction.model_variance), root(&prediction.measurement_variance()));
+        let model_sd = root(&prediction.model_variance);
+        let sd = root(&prediction.measurement_variance());
         Ok([prediction.mean, model_sd, sd])
     }
 
@@ -85,8 +87,10 @@ pub fn table1(folder: &Path) -> Result<Table> {
             let digits = if centre < 100.0 { 2 } else { 0 };
             anyhow::Ok(format!("{centre:.digits$} ± {:.digits$}", (squares / (errors.len() - 1) as f64).sqrt()))
         };
-        let (plain, updated, map) = (ours(Method::Mvals)?, ours(Method::Bamvals)?, ours(Method::Map)?);
-        table.push(format!("{rank} | {mvals} | {plain} | {bamvals} | {updated} | {map}"));
+        let our_mvals = ours(Method::Mvals)?;
+        let our_bamvals = ours(Method::Bamvals)?;
+        let our_map = ours(Method::Map)?;
+        table.push(format!("{rank} | {mvals} | {our_mvals} | {bamvals} | {our_bamvals} | {our_map}"));
     }
     Ok(table)
 }
@@ -99,13 +103,14 @@ pub fn study(folder: &Path) -> Result<[Table; 2]> {
         let score = |model| {
             let bands = tanks.bands(model, core, precision, noise)?;
             let [mean, model_sd, sd] = bands.each_ref().map(Mat::as_ref);
-            let (width, nll) = (tanks.average(|at| model_sd[at]), tanks.nll(mean, sd));
+            let width = tanks.average(|at| model_sd[at]);
+            let nll = tanks.nll(mean, sd);
             Ok([tanks.rmse(mean), width, tanks.coverage(mean, model_sd), tanks.coverage(mean, sd), nll])
         };
         let scores: Vec<_> = models.iter().map(score).collect::<Result<_>>()?;
-        let [rmse, width, narrow, wide, nll] =
+        let [rmse, width, model_coverage, coverage, nll] =
             std::array::from_fn(|k| quantile(scores.iter().map(|score| score[k]).collect(), 0.5));
-        anyhow::Ok([short(rmse), short(width), percent(narrow), percent(wide), short(nll)].join(" | "))
+        anyhow::Ok([short(rmse), short(width), percent(model_coverage), percent(coverage), short(nll)].join(" | "))
     };
 
     let mut cores = Table::new(

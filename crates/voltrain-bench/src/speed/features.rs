@@ -67,7 +67,8 @@ const FEATURES: &[(&str, Feature)] = &[
         Ok(Job::of_bytes(model.to_bytes()?.len(), move || Ok(model.save(folder.path().join("model.vtm"))?)))
     }),
     ("load", |_, model| {
-        let (file, bytes) = (tempfile::NamedTempFile::new()?, model.to_bytes()?);
+        let file = tempfile::NamedTempFile::new()?;
+        let bytes = model.to_bytes()?;
         std::fs::write(&file, &bytes)?;
         Ok(Job::of_bytes(bytes.len(), move || Ok(Model::load(&file)?)))
     }),
@@ -167,7 +168,8 @@ fn mean_flops(model: &Model) -> f64 {
 /// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
 fn band_flops(model: &Model) -> f64 {
     let variance = |member: &Member| {
-        let (posterior, width) = (member.posterior()?, member.lifting().width());
+        let posterior = member.posterior()?;
+        let width = member.lifting().width();
         let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
         let flops = match posterior.form() {
             Form::ParameterSpace => weights.pow(2),

@@ -29,7 +29,8 @@ pub(super) fn file_workloads(size: &str, rows: usize) -> Vec<Workload> {
     };
     let read = |(format, encode): (&str, Encoder)| {
         Workload::new(format!("read {format}/{size}"), move || {
-            let (bytes, file) = (encode(&channels())?, tempfile::NamedTempFile::new()?);
+            let bytes = encode(&channels())?;
+            let file = tempfile::NamedTempFile::new()?;
             std::fs::write(&file, &bytes)?;
             Ok(Job::of_bytes(bytes.len(), move || {
                 let table = read_path(&file, &ReadOptions::default())?;
@@ -73,7 +74,8 @@ fn matlab(channels: &Channels) -> Result<Vec<u8>> {
     let mut bytes = format!("{:124}\0\x01IM", "MATLAB 5.0 MAT-file").into_bytes();
     for (name, values) in NAMES.iter().zip(channels) {
         // A matrix element holds four others, each a type and a length first: flags, shape, name and values.
-        let (count, name) = (values.len(), name.as_bytes()[0].into());
+        let count = values.len();
+        let name = name.as_bytes()[0].into();
         let header = words(&[14, 56 + 8 * count, 6, 8, 6, 0, 5, 8, count, 1, 1, 1, name, 0, 9, 8 * count]);
         let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
         packer.write_all(&[header, doubles(values)].concat())?;
@@ -111,7 +113,8 @@ fn npz(channels: &Channels) -> Result<Vec<u8>> {
 /// 16-bit stereo at 48 kHz.
 fn wav(channels: &Channels) -> Result<Vec<u8>> {
     let samples: Vec<_> = interleaved(channels).iter().flat_map(|x| ((5000.0 * x) as i16).to_le_bytes()).collect();
-    let (riff, data) = (words(&[36 + samples.len()]), words(&[samples.len()]));
+    let riff_size = words(&[36 + samples.len()]);
+    let data_size = words(&[samples.len()]);
     let format = words(&[16, 0x2_0001, 48_000, 192_000, 0x10_0004]);
-    Ok([b"RIFF", &riff[..], b"WAVEfmt ", &format, b"data", &data, &samples].concat())
+    Ok([b"RIFF", &riff_size[..], b"WAVEfmt ", &format, b"data", &data_size, &samples].concat())
 }

@@ -77,7 +77,8 @@ impl Case {
         let targets = StoredRows::from_mat(self.signals.outputs.as_ref());
         let sweep = move |solver: &dyn LocalSolver| {
             let rows = Lifted::whole(&self.lifting, self.signals.inputs.as_ref())?;
-            let (data, sweeps) = (Data::new(&rows, &targets)?, Sweeps { most: 1, ..Sweeps::default() });
+            let data = Data::new(&rows, &targets)?;
+            let sweeps = Sweeps { most: 1, ..Sweeps::default() };
             Ok(sweeps.run(self.train.clone(), &data, solver, &mut |_| ControlFlow::Continue(()))?)
         };
         let counter = FlopCounter::default();

@@ -47,7 +47,8 @@ impl Job {
 
     /// The shortest time of as many runs as start within a second.
     fn seconds(&mut self) -> Result<f64> {
-        let (begun, mut best) = (Instant::now(), f64::INFINITY);
+        let begun = Instant::now();
+        let mut best = f64::INFINITY;
         while best.is_infinite() || begun.elapsed().as_secs() < 1 {
             let start = Instant::now();
             self.run()?;
@@ -71,7 +72,8 @@ impl Machine {
         const SIDE: usize = 1024;
         const BYTES: usize = 16 << 20;
         let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
-        let (factor, mut out) = (Mat::from_fn(SIDE, SIDE, |i, j| ((i * j) as f64).sin()), Mat::zeros(SIDE, SIDE));
+        let factor = Mat::from_fn(SIDE, SIDE, |i, j| ((i * j) as f64).sin());
+        let mut out = Mat::zeros(SIDE, SIDE);
         let mut product = Job::of_flops(2.0 * (SIDE as f64).powi(3), move || {
             linalg::matmul(out.as_mut(), Accum::Replace, factor.as_ref(), factor.as_ref(), 1.0, linalg::threads());
             Ok(out[(1, 1)])

@@ -114,7 +114,8 @@ impl Collector {
         // A field can be chosen without the structs around it.
         let tails: Vec<&str> = name.match_indices('.').map(|(dot, _)| &name[dot + 1..]).collect();
         self.table.columns.par_extend((0..columns).into_par_iter().map(|index| {
-            let (channel, (part, part_suffix)) = (index / parts.len(), parts[index % parts.len()]);
+            let channel = index / parts.len();
+            let (part, part_suffix) = parts[index % parts.len()];
             let bytes = &part.bytes[channel * channels.step * part.stride..];
             let values = part.element.gather(bytes, samples.step * part.stride, samples.length);
             let number = if channels.length > 1 { format!("_{}", channel + 1) } else { String::new() };

@@ -60,7 +60,8 @@ pub(super) fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {
 }
 
 fn extended(item: &[u8]) -> f64 {
-    let (mantissa, top) = (unsigned(&item[..8], false) as f64, unsigned(&item[8..10], false) as i32);
+    let mantissa = unsigned(&item[..8], false) as f64;
+    let top = unsigned(&item[8..10], false) as i32;
     let magnitude = match top & 0x7fff {
         0x7fff => f64::NAN,
         exponent => mantissa / 2f64.powi(63) * f64::from(exponent - 16_383).exp2(),

@@ -53,7 +53,8 @@ impl Reader<'_> {
     fn dataset(&mut self, dataset: &Dataset, name: &str, depth: usize) -> Result<(), ErrorKind> {
         self.collector.enter(depth)?;
         let attributes = dataset.attrs().map_err(damaged)?;
-        let (class, datatype) = (class(&attributes), dataset.datatype().map_err(damaged)?);
+        let class = class(&attributes);
+        let datatype = dataset.datatype().map_err(damaged)?;
         let mut shape = dataset.shape().map_err(damaged)?;
         let count = element_count(&shape);
         let numbers = layout(&datatype);
@@ -96,7 +97,8 @@ impl Reader<'_> {
         if class.is_some() {
             shape.reverse();
         }
-        let (real, imaginary) = (part(real)?, imaginary.map(part).transpose()?);
+        let real = part(real)?;
+        let imaginary = imaginary.map(part).transpose()?;
         self.collector.add(name, &Array { shape: &shape, column_major: class.is_some(), real, imaginary })
     }
 

@@ -94,7 +94,8 @@ pub(super) fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), ErrorK
         match file.next()? {
             (MATRIX, rest) => variable(Elements { rest, big_endian }, None, 0, collector)?,
             (COMPRESSED, packed) => {
-                let (mut stream, mut tag) = (ZlibDecoder::new(packed), [0; 8]);
+                let mut stream = ZlibDecoder::new(packed);
+                let mut tag = [0; 8];
                 if stream.read_exact(&mut tag).is_err() || unsigned(&tag[..4], big_endian) != MATRIX {
                     return Err(damaged("a compressed variable cannot be unpacked"));
                 }
@@ -127,7 +128,8 @@ fn variable(
     let class = flags & 0xff;
     let shape = if class == OPAQUE { Vec::new() } else { parts.integers()? };
     let own_name = text(parts.next()?.1);
-    let (name, count) = (path.unwrap_or(own_name), element_count(&shape));
+    let name = path.unwrap_or(own_name);
+    let count = element_count(&shape);
     match class {
         // The nameless variable at the end holds the innards of the file's objects.
         _ if name.is_empty() => {}

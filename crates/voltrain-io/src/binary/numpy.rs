@@ -19,7 +19,8 @@ pub(super) fn read_archive(bytes: &[u8], collector: &mut Collector) -> Result<()
     for index in 0..archive.len() {
         collector.enter(0)?;
         let entry = archive.by_index(index).map_err(damaged)?;
-        let (name, size) = (String::from_utf8_lossy(entry.name_raw()).into_owned(), entry.size());
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        let size = entry.size();
         if let Some(name) = name.strip_suffix(".npy") {
             arrays += 1;
             let content = collector.unpack(entry, size)?;
@@ -51,7 +52,8 @@ struct Field {
 impl Field {
     fn new(name: Option<&String>, descr: &str, shape: Vec<u64>) -> Option<Self> {
         let mut chars = descr.chars();
-        let (order, code) = (chars.next()?, chars.next()?);
+        let order = chars.next()?;
+        let code = chars.next()?;
         let digits = chars.as_str().split('[').next()?;
         let size = if code == 'O' { 0 } else { digits.parse::<u32>().ok()? as usize * if code == 'U' { 4 } else { 1 } };
         Some(Self { name: name.cloned(), code, big_endian: order == '>', size, shape })
@@ -109,7 +111,8 @@ pub(super) fn read_array(bytes: &[u8], name: Option<&str>, collector: &mut Colle
         let reason = format!("`{array_name}` has {} bytes of data, which does not match its shape", data.len());
         return Err(damaged(format, reason));
     }
-    let (stride, mut rest) = (stride as usize, data);
+    let stride = stride as usize;
+    let mut rest = data;
     for field in &fields {
         collector.enter(0)?;
         let bytes = rest;

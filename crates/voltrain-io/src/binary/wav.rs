@@ -22,7 +22,10 @@ pub(super) fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), ErrorK
         let bytes = description.get(offset..offset + size).ok_or_else(|| damaged("the format chunk is too short"))?;
         Ok::<_, ErrorKind>(unsigned(bytes, big_endian))
     };
-    let (channels, rate, frame, bits) = (field(2, 2)?, field(4, 4)?, field(12, 2)?, field(14, 2)?);
+    let channels = field(2, 2)?;
+    let rate = field(4, 4)?;
+    let frame = field(12, 2)?;
+    let bits = field(14, 2)?;
     let class = match if field(0, 2)? == EXTENSIBLE { field(24, 4)? } else { field(0, 2)? } {
         PCM if bits <= 8 => Class::Unsigned,
         PCM => Class::Signed,
@@ -57,7 +60,9 @@ pub(super) fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), ErrorK
 
 /// The format chunk and the data chunk.
 fn chunks(bytes: &[u8], big_endian: bool) -> Result<(&[u8], &[u8]), ErrorKind> {
-    let (mut rest, mut description, mut long_size) = (&bytes[12..], None, None);
+    let mut rest = &bytes[12..];
+    let mut description = None;
+    let mut long_size = None;
     let is_finished = unsigned(&bytes[4..8], big_endian) + 8 == bytes.len() as u64;
     loop {
         let (id, size) = rest.split_off(..8).ok_or_else(|| damaged("there is no data chunk"))?.split_at(4);

@@ -88,7 +88,8 @@ pub(super) fn notes(table: &Table) -> Vec<String> {
         for ((fault, _), found) in faults.iter().zip(found) {
             notes.extend(found.map(|(count, row, step): (usize, _, _)| {
                 let place = locate(table.line_of(row), row);
-                let (step, usual) = (rounded(step), rounded(usual));
+                let step = rounded(step);
+                let usual = rounded(usual);
                 format!(
                     "time column `{name}` {fault} ({count} in all): the step to {place} is {step} where {usual} is usual"
                 )

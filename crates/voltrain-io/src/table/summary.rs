@@ -36,9 +36,11 @@ impl Table {
     pub fn summaries(&self) -> Vec<Summary> {
         let summarise = |column: &super::Column| {
             let finite = || column.values.iter().copied().filter(|value| value.is_finite());
-            let (rows, first) = (finite().count(), finite().next());
+            let rows = finite().count();
+            let first = finite().next();
             let problem = |row| Some(format!("{1}: {0}", column.problem(row)?, locate(self.line_of(row), row)));
-            let (min, max) = (finite().reduce(f64::min), finite().reduce(f64::max));
+            let min = finite().reduce(f64::min);
+            let max = finite().reduce(f64::max);
             // Dividing first cannot overflow; the clamp makes the mean of a constant exact.
             let mean = finite().map(|value| value / rows as f64).sum::<f64>();
             Summary {

@@ -73,7 +73,8 @@ impl Table {
         let first = *columns.peek().ok_or(ErrorKind::NothingSelected)?;
         let range = rows.start..rows.end.unwrap_or(first.values.len());
         for column in columns {
-            let (name, length) = (column.name.clone(), column.values.len());
+            let name = column.name.clone();
+            let length = column.values.len();
             if rows.end.is_none() && length != range.end {
                 let names = [first.name.clone(), name];
                 return Err(ErrorKind::UnequalLengths { names, lengths: [range.end, length] });

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::chunk::{BAD_CELLS_KEPT, Chunk, Part, Skipped};
+use super::chunk::{BAD_CELLS_KEPT, Chunk, ColumnPart, Skipped};
 use super::header::{Heading, split_unit};
 use super::layout::Layout;
 use super::number::is_number;
@@ -22,7 +22,7 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(layout: &'a Layout, options: &'a ReadOptions) -> Self {
-        let parts = vec![Part::default(); layout.roles.len()];
+        let parts = vec![ColumnPart::default(); layout.roles.len()];
         Self { layout, options, all: Chunk { parts, lines: layout.data_line, ..Chunk::default() } }
     }
 
@@ -30,7 +30,8 @@ impl<'a> Body<'a> {
         let all = &mut self.all;
         let mut first_rows = Vec::new();
         for chunk in &chunks {
-            let (row, line) = (all.rows, all.lines);
+            let row = all.rows;
+            let line = all.lines;
             if let Some((at, reason, remedy)) = chunk.fault {
                 return Err(ErrorKind::Ambiguous { line: line + at, reason: reason.into(), remedy: remedy.into() });
             }
@@ -110,7 +111,8 @@ fn condemn_short_rows(all: &mut Chunk, rows: usize, layout: &Layout) {
     while let [before @ .., (row, _)] = short
         && row + 1 == end
     {
-        (short, end) = (before, *row);
+        short = before;
+        end = *row;
     }
     if short.len() > 1 + rows / 20 {
         return;
@@ -124,7 +126,7 @@ fn condemn_short_rows(all: &mut Chunk, rows: usize, layout: &Layout) {
     }
 }
 
-fn column(index: usize, mut part: Part, heading: &Heading, role: Role, rows: usize) -> Column {
+fn column(index: usize, mut part: ColumnPart, heading: &Heading, role: Role, rows: usize) -> Column {
     part.values.truncate(rows);
     if part.values.is_empty() {
         part.values.extend(heading.scalar);

@@ -13,7 +13,7 @@ pub(super) const BAD_CELLS_KEPT: usize = 16;
 
 /// One column of a chunk. It may stop short of the last row, so that an empty column costs nothing.
 #[derive(Clone, Default)]
-pub(super) struct Part {
+pub(super) struct ColumnPart {
     pub values: Vec<f64>,
     pub bad_cells: Vec<BadCell>,
 }
@@ -36,7 +36,7 @@ impl Skipped {
 
 #[derive(Default)]
 pub(super) struct Chunk {
-    pub parts: Vec<Part>,
+    pub parts: Vec<ColumnPart>,
     pub rows: usize,
     pub lines: u64,
     /// `(row, line)` wherever a row is not on the line after the row before it.
@@ -142,15 +142,17 @@ impl Chunk {
     pub fn parse(text: &[u8], layout: &Layout, options: &ReadOptions) -> Self {
         let width = layout.roles.len();
         let expected_rows = text.len() / line_length(text).max(2 * width) * 9 / 8;
-        let part = |&role| Part {
+        let part = |&role| ColumnPart {
             values: Vec::with_capacity(if role == Role::Other { 0 } else { expected_rows }),
             bad_cells: Vec::new(),
         };
         let mut chunk = Self { parts: layout.roles.iter().map(part).collect(), ..Self::default() };
-        let (mut cursor, mut row) = (Cursor::new(text, layout.delimiter), Row::default());
+        let mut cursor = Cursor::new(text, layout.delimiter);
+        let mut row = Row::default();
         let mut next_line = None;
         while !cursor.rest.is_empty() && !chunk.too_large {
-            let (line, start) = (cursor.lines, cursor.rest);
+            let line = cursor.lines;
+            let start = cursor.rest;
             row.read(&mut cursor, layout);
             if !row.words.is_empty() || row.values.is_empty() || cursor.lines > line + 1 {
                 let text = &start[..start.len() - cursor.rest.len()];
@@ -245,7 +247,7 @@ impl Chunk {
     }
 }
 
-impl Part {
+impl ColumnPart {
     pub fn report(&mut self, row: usize, problem: impl FnOnce() -> Problem) {
         if self.bad_cells.len() < BAD_CELLS_KEPT {
             self.bad_cells.push(BadCell { row, problem: problem() });

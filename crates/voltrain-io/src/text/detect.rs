@@ -68,7 +68,7 @@ pub(super) fn layout(text: &[u8], options: &ReadOptions) -> Result<Layout, Error
 
 /// How a record compares with the rows of data.
 #[derive(Clone, Copy, PartialEq)]
-enum Look {
+enum RowKind {
     /// Numbers wherever the data has them.
     Data,
     /// Words: a title, names or units.
@@ -81,8 +81,10 @@ enum Look {
     Short,
 }
 
-fn look(record: &Record<'_>, roles: &[Role]) -> Look {
-    let (mut values, mut words, mut marked_missing) = (0, 0, 0);
+fn row_kind(record: &Record<'_>, roles: &[Role]) -> RowKind {
+    let mut values = 0;
+    let mut words = 0;
+    let mut marked_missing = 0;
     for (cell, role) in
         record.cells.iter().zip(roles).filter(|(cell, role)| **role != Role::Other && !cell.text.is_empty())
     {
@@ -98,15 +100,15 @@ fn look(record: &Record<'_>, roles: &[Role]) -> Look {
     let keyed = roles[0] != Role::Other && number::is_word(first);
     let only_numbers = || record.cells.iter().all(|cell| cell.text.is_empty() || number::is_number(cell.text));
     if record.is_comment() || (values == 0 && (words > 0 || (marked_missing == 0 && !only_numbers()))) {
-        Look::Label
+        RowKind::Label
     } else if keyed && words > 0 {
-        if words > values || first.ends_with(b":") || first.ends_with(b"=") { Look::Label } else { Look::Keyed }
+        if words > values || first.ends_with(b":") || first.ends_with(b"=") { RowKind::Label } else { RowKind::Keyed }
     } else if words > 0 {
-        Look::Flawed
+        RowKind::Flawed
     } else if record.cells.len() < roles.len() {
-        Look::Short
+        RowKind::Short
     } else {
-        Look::Data
+        RowKind::Data
     }
 }
 
@@ -117,22 +119,22 @@ fn data_start(
     delimiter: Delimiter,
     header: Header,
 ) -> Result<usize, ErrorKind> {
-    let looks: Vec<Look> = records.iter().map(|record| look(record, roles)).collect();
-    let first_of = |wanted: &[Look]| looks.iter().position(|look| wanted.contains(look));
-    let clean = first_of(&[Look::Data]).or_else(|| first_of(&[Look::Flawed, Look::Short, Look::Keyed]));
+    let kinds: Vec<RowKind> = records.iter().map(|record| row_kind(record, roles)).collect();
+    let first_of = |wanted: &[RowKind]| kinds.iter().position(|kind| wanted.contains(kind));
+    let clean = first_of(&[RowKind::Data]).or_else(|| first_of(&[RowKind::Flawed, RowKind::Short, RowKind::Keyed]));
     let mut clean = clean.ok_or_else(|| no_numbers(records))?;
     let is_names = |record: &Record<'_>, data| header::names(record, data, roles, delimiter).is_some();
     // A spreadsheet pads a date or a count above the names with empty cells, so that it looks like a row with gaps.
-    let is_full = |index: &usize| looks[*index] == Look::Data && records[*index].filled() >= roles.len();
+    let is_full = |index: &usize| kinds[*index] == RowKind::Data && records[*index].filled() >= roles.len();
     if let Some(full) = (clean..records.len()).take(8).find(is_full)
         && full > clean
-        && looks[full - 1] == Look::Label
+        && kinds[full - 1] == RowKind::Label
         && !records[full - 1].is_comment()
         && is_names(&records[full - 1], &records[full])
     {
         clean = full;
     }
-    let mut start = looks[..clean].iter().rposition(|&look| look == Look::Label).map_or(0, |label| label + 1);
+    let mut start = kinds[..clean].iter().rposition(|&kind| kind == RowKind::Label).map_or(0, |label| label + 1);
     // Under a line of names, a line of nothing but `#DIV/0!` is a bad row and not another heading.
     let is_flawed =
         |record: &Record<'_>| record.cells[..record.filled()].iter().all(|cell| number::is_flawed(cell.text));
@@ -145,14 +147,14 @@ fn data_start(
         return Ok(start + 1);
     }
     // Above a table without names, short lines are settings: `Rate,1000`, or a count of rows.
-    let is_setting = |index: usize| match looks[index] {
-        Look::Short => index + 1 == clean && looks[..index].last() != Some(&Look::Short),
+    let is_setting = |index: usize| match kinds[index] {
+        RowKind::Short => index + 1 == clean && kinds[..index].last() != Some(&RowKind::Short),
         _ => !number::is_number(records[index].cell(0)) && records[index].filled() < roles.len(),
     };
     while !named && start < clean && is_setting(start) {
         start += 1;
     }
-    match (start..clean).find(|&index| looks[index] == Look::Keyed) {
+    match (start..clean).find(|&index| kinds[index] == RowKind::Keyed) {
         Some(index) if index == start => Err(ErrorKind::Ambiguous {
             line: records[index].line,
             reason: format!("`{}` could be a row of data with a bad cell, or a heading", excerpt(records[index].text)),

@@ -93,7 +93,8 @@ fn is_sample(record: &Record<'_>, roles: &[Role]) -> bool {
 
 fn skipped<'a>(records: impl Iterator<Item = &'a Record<'a>>) -> Option<String> {
     let records: Vec<_> = records.collect();
-    let (first, last) = (records.first()?, records.last()?);
+    let first = records.first()?;
+    let last = records.last()?;
     let which = match records.len() {
         1 => format!("line {}", first.line),
         count => format!("{count} lines from line {} to line {}", first.line, last.line),

@@ -48,9 +48,11 @@ pub(super) fn with_mark(text: &[u8], decimal: Decimal) -> Option<f64> {
         return Some(value);
     }
     let mut plain = [0; 64];
-    let (mut length, mut rest) = (0, text);
+    let mut length = 0;
+    let mut rest = text;
     // The digits since the start or the last thousands separator, while still before the mark.
-    let (mut digits, mut grouped) = (Some(0), false);
+    let mut digits = Some(0);
+    let mut grouped = false;
     while let [first, tail @ ..] = rest {
         let byte;
         (byte, rest) = match rest {
@@ -68,7 +70,8 @@ pub(super) fn with_mark(text: &[u8], decimal: Decimal) -> Option<f64> {
             if if grouped { count != 3 } else { !leads } {
                 return None;
             }
-            (digits, grouped) = (Some(0), true);
+            digits = Some(0);
+            grouped = true;
             continue;
         }
         if byte.is_ascii_digit() {

@@ -39,7 +39,8 @@ pub(super) fn records(text: &[u8], delimiter: Delimiter, last_line: u64) -> Resu
     let mut cursor = Cursor::new(text, delimiter);
     let mut records = Vec::new();
     while !cursor.rest.is_empty() && cursor.lines < last_line && text.len() - cursor.rest.len() < BYTES {
-        let (line, offset) = (cursor.lines + 1, text.len() - cursor.rest.len());
+        let line = cursor.lines + 1;
+        let offset = text.len() - cursor.rest.len();
         let cells: Vec<_> = cursor.record().take(limits::COLUMNS + 1).collect();
         limits::check("columns; each signal must be a column, not a row", cells.len() as u64, limits::COLUMNS as u64)?;
         let record = Record { line, offset, text: &text[offset..text.len() - cursor.rest.len()], cells };
