@@ -7,10 +7,10 @@ Rows are samples of a time series, evenly spaced. Never shuffle them.
 """
 
 from ._errors import DataWarning, ExtrapolationWarning, FitWarning, NotFittedError, VoltrainWarning
-from ._estimator import Volterra, load
+from ._estimator import Learner, Volterra, load
 from ._native import VERSION
-from ._online import Learner, Stream
 from ._results import FrequencyResponse, Report, Simulation, Validation
+from ._stream import Stream
 from ._table import Table, read
 
 __version__ = VERSION

@@ -9,15 +9,6 @@ class NotFittedError(ValueError, AttributeError):
     """The call needs a fitted model."""
 
 
-def not_fitted() -> NotFittedError:
-    message = "this Volterra is not fitted yet; call fit, or open a model file with voltrain.load"
-    if "sklearn.exceptions" not in sys.modules:
-        return NotFittedError(message)
-    from . import _sklearn
-
-    return _sklearn.NotFittedError(message)
-
-
 class VoltrainWarning(UserWarning):
     """The base of every warning of this package."""
 

@@ -1,4 +1,4 @@
-"""The estimator: its settings, fitting, and the conventions of scikit-learn, which it does not need."""
+"""The estimator: its settings, fitting, learning, and the conventions of scikit-learn, which it does not need."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._errors import FitWarning, warn
 from ._kernels import Inspectable
-from ._online import Learner
 from ._progress import progress_line
 from ._signals import Side, Signals, as_array, names_of, split
 
@@ -123,13 +122,14 @@ class Volterra(Inspectable):
         y : The outputs, likewise. NaN marks a sample that was not measured.
         input_names, output_names : By default those of pandas objects. The command line finds columns by them.
         """
-        us, ys = split(u, y)
-        start = self._start()
-        inputs, outputs = Side("u", names_of(us[0])), Side("y", names_of(ys[0]))
+        all_inputs, all_outputs = split(u, y)
+        start = self._warm_start_model()
+        inputs = Side("u", names_of(all_inputs[0]))
+        outputs = Side("y", names_of(all_outputs[0]))
         if start is not None:
-            known = Side.of_model("u", start.input_names), Side.of_model("y", start.output_names)
-            inputs, outputs = (old if old.names else new for old, new in zip(known, (inputs, outputs)))
-        experiments = [(inputs.array(u), outputs.array(y)) for u, y in zip(us, ys)]
+            inputs = Side("u", Side.of_model("u", start.input_names).names or inputs.names)
+            outputs = Side("y", Side.of_model("y", start.output_names).names or outputs.names)
+        experiments = [(inputs.array(u), outputs.array(y)) for u, y in zip(all_inputs, all_outputs)]
         settings = self.get_params() | {
             "basis": None if self.basis is None else as_array(self.basis, "basis"),
             "warm_start": start,
@@ -142,7 +142,7 @@ class Volterra(Inspectable):
         warn(model.warnings, FitWarning)
         return self
 
-    def _start(self) -> _native.Model | None:
+    def _warm_start_model(self) -> _native.Model | None:
         if isinstance(self.warm_start, Volterra):
             return self.warm_start._model
         if isinstance(self.warm_start, (str, PathLike)):
@@ -202,6 +202,35 @@ class Volterra(Inspectable):
         )
 
 
+class Learner:
+    """Learns from one continuous record as it arrives. ``Volterra.learner`` makes one.
+
+    However the record is cut, the result equals ``partial_fit`` on the whole of it.
+    """
+
+    def __init__(self, start: Volterra, forgetting: float) -> None:
+        self._start = start
+        self._learner = _native.Learner(start._model, forgetting)
+
+    def step(self, u: ArrayLike, y: ArrayLike) -> None:
+        """Take one value per input and one per output, which is NaN if it was not measured."""
+        layout = self._start._layout
+        self._learner.process(layout.inputs.row(u), layout.outputs.row(y), self._start.n_jobs)
+
+    def process(self, u: Signals, y: Signals) -> None:
+        """Take the next rows."""
+        layout = self._start._layout
+        self._learner.process(layout.inputs.array(u), layout.outputs.array(y), self._start.n_jobs)
+
+    def new_record(self) -> None:
+        """End the record: the next sample has no history."""
+        self._learner.new_record(self._start.n_jobs)
+
+    def model(self) -> Volterra:
+        """A new estimator that knows all samples so far."""
+        return self._start._with(self._learner.model(self._start.n_jobs))
+
+
 _DEFAULTS = {name: parameter.default for name, parameter in inspect.signature(Volterra).parameters.items()}
 
 
@@ -210,6 +239,7 @@ def load(path: str | PathLike[str]) -> Volterra:
 
     With one output, predictions are 1-D. The file holds the model, so the estimator's settings are the defaults.
     """
-    model, estimator = _native.Model.load(path), Volterra()
+    model = _native.Model.load(path)
+    estimator = Volterra()
     estimator._adopt(model, flat=len(model.output_names) == 1)
     return estimator

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Sequence
 from os import PathLike
 from types import SimpleNamespace
@@ -12,13 +13,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._errors import ExtrapolationWarning, not_fitted, warn
-from ._online import Stream
+from ._errors import ExtrapolationWarning, NotFittedError, warn
 from ._results import Report, Simulation, Validation, attributes
 from ._signals import Array, Layout, Side, Signals, is_several
+from ._stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+def _not_fitted() -> NotFittedError:
+    message = "this Volterra is not fitted yet; call fit, or open a model file with voltrain.load"
+    if "sklearn.exceptions" not in sys.modules:
+        return NotFittedError(message)
+    from . import _sklearn
+
+    return _sklearn.NotFittedError(message)
 
 
 class Fitted:
@@ -28,7 +38,8 @@ class Fitted:
     _state: tuple[_native.Model, Layout] | None = None
 
     def _adopt(self, model: _native.Model, flat: bool) -> None:
-        inputs, outputs = Side.of_model("u", model.input_names), Side.of_model("y", model.output_names)
+        inputs = Side.of_model("u", model.input_names)
+        outputs = Side.of_model("y", model.output_names)
         self._state = model, Layout(inputs, outputs, model.output_names, flat)
 
     def _with(self, model: _native.Model) -> Self:
@@ -39,7 +50,7 @@ class Fitted:
 
     def _fitted(self) -> tuple[_native.Model, Layout]:
         if self._state is None:
-            raise not_fitted()
+            raise _not_fitted()
         return self._state
 
     @property

@@ -49,7 +49,9 @@ class Validation:
     """
 
     def __init__(self, document: str, text: str, flat: bool) -> None:
-        self._document, self._text, self._flat = document, text, flat
+        self._document = document
+        self._text = text
+        self._flat = flat
         #: Per output: every score, the ``linear`` model's, ``findings``, ``calibration`` and the residual tests.
         self.outputs: list[SimpleNamespace] = attributes(document).outputs
 

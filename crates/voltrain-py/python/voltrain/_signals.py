@@ -89,6 +89,12 @@ class Side(NamedTuple):
                 )
         return as_array(data, self.symbol)
 
+    def row(self, sample: Any) -> Array:
+        """One sample as 1 × channels. A row of a data frame is read by name."""
+        if is_pandas(sample) and sample.ndim == 1:
+            return self.array(sample.to_frame().T)
+        return as_array(sample, self.symbol).reshape(1, -1)
+
 
 def split(u: Signals, y: Signals) -> tuple[Sequence[Any], Sequence[Any]]:
     """The inputs and the outputs of each experiment."""
