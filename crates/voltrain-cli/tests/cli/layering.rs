@@ -10,7 +10,7 @@ use crate::scratch::{finish, repository};
 const STACK: [&[&str]; 6] = [
     &["voltrain-tt"],
     &["voltrain-lift"],
-    &["voltrain-mvals"],
+    &["voltrain-mvals", "voltrain-statespace"],
     &["voltrain-bayes"],
     &["voltrain"],
     &["voltrain-cli", "voltrain-py", "voltrain-bench"],
@@ -60,7 +60,7 @@ fn the_lower_crates_pull_in_no_command_line_plotting_or_file_format() {
         "npy",
         "voltrain-io",
     ];
-    for package in ["voltrain-tt", "voltrain-bayes"] {
+    for package in ["voltrain-tt", "voltrain-bayes", "voltrain-statespace"] {
         let tree = cargo(&format!("tree --offline --package {package} --edges normal --prefix none"));
         assert!(tree.lines().any(|line| line.starts_with("faer ")));
         let heavy: Vec<_> = tree.lines().filter(|line| HEAVY.iter().any(|name| line.starts_with(name))).collect();

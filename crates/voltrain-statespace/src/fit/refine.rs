@@ -1,0 +1,263 @@
+//! Levenberg-Marquardt with geodesic acceleration (Transtrum and Sethna 2012).
+//!
+//! With G = JᵀJ + penalty + damping, a step is δ + a/2, where G δ is the gradient and G a = −Jᵀy″. The second derivative
+//! y″ of the simulation along δ comes from one more simulation, and Jᵀ is applied by running backwards, so J is not kept.
+
+use std::ops::ControlFlow;
+
+use faer::MatRef;
+
+use super::damped::Damped;
+use super::normal::dot;
+use super::{Fit, NormalEquations, Penalty, lanes};
+use crate::error::check_not_negative;
+use crate::{Data, Result};
+
+/// The share of a step at which its second derivative is measured.
+const PROBE: f64 = 0.1;
+/// Damping is multiplied by the first after a failure, and divided by the second after a success.
+const DAMPING_FACTORS: [f64; 2] = [4.0, 5.0];
+const LEAST_DAMPING: f64 = 1e-13;
+const MOST_DAMPING: f64 = 1e4;
+/// This many slow steps in a row are convergence.
+const SLOW_STEPS: usize = 3;
+
+/// Which parameters may change. The first states always may.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub enum Free {
+    /// All of them.
+    #[default]
+    All,
+    /// B, D and the constants, on which the outputs of a model without branches depend linearly.
+    InputGains,
+    /// None, which is much cheaper.
+    FirstStates,
+    /// Those at these places in the parameter vector.
+    Only(Vec<usize>),
+}
+
+/// How far to refine a fit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Refinement {
+    /// The most steps.
+    pub steps: usize,
+    /// A step is slow if it lowers the cost by less than this share.
+    pub tolerance: f64,
+    /// The damping of the first step, relative to the diagonal of JᵀJ.
+    pub damping: f64,
+    /// What may change.
+    pub free: Free,
+}
+
+impl Default for Refinement {
+    fn default() -> Self {
+        Self { steps: 100, tolerance: 1e-4, damping: 1e-3, free: Free::All }
+    }
+}
+
+/// Where a refinement is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Progress {
+    /// The steps taken.
+    pub steps: usize,
+    /// The sum of the squared, weighted errors.
+    pub squares: f64,
+    /// That plus the penalty.
+    pub cost: f64,
+    /// The damping to go on with.
+    pub damping: f64,
+    /// The work so far. Scalar code is counted as whole vectors, so that the count follows the time.
+    pub flops: f64,
+}
+
+/// Why a refinement ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// The cost has stopped falling.
+    Converged,
+    /// The steps are used up.
+    Steps,
+    /// The observer asked.
+    Observer,
+    /// The simulation or its derivatives overflow.
+    Diverged,
+}
+
+/// The end of a refinement.
+#[derive(Debug, Clone)]
+pub struct Refined {
+    /// The best fit that was reached, with loose limits: see [`Fit::finish`].
+    pub fit: Fit,
+    /// Its cost, and the work.
+    pub progress: Progress,
+    /// Why it went no further.
+    pub stop: Stop,
+}
+
+impl Refinement {
+    /// Lowers the squared errors plus the penalty, from `start`. The observer sees every step.
+    pub fn run(
+        &self,
+        start: &Fit,
+        data: &Data,
+        penalty: &Penalty,
+        observer: &mut dyn FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Refined> {
+        start.check(data)?;
+        penalty.check(start.model.layout().len())?;
+        check_not_negative("the damping or the tolerance", [self.damping, self.tolerance])?;
+        let mut descent = Descent::new(self, start.loosened()?, data, penalty);
+        let mut slow = 0;
+        let stop = loop {
+            let before = descent.progress.cost;
+            if !before.is_finite() {
+                break Stop::Diverged;
+            }
+            if descent.progress.steps == self.steps {
+                break Stop::Steps;
+            }
+            if let ControlFlow::Break(stop) = descent.step() {
+                break stop;
+            }
+            if observer(&descent.progress).is_break() {
+                break Stop::Observer;
+            }
+            slow = if before - descent.progress.cost < self.tolerance * before { slow + 1 } else { 0 };
+            if slow == SLOW_STEPS {
+                break Stop::Converged;
+            }
+        };
+        Ok(Refined { fit: descent.fit, progress: descent.progress, stop })
+    }
+}
+
+/// The unknowns are the parameters, unless none is free, and then each first state.
+struct Descent<'a> {
+    data: &'a Data,
+    penalty: &'a Penalty,
+    free: Vec<usize>,
+    /// How many of the unknowns are parameters.
+    parameters: usize,
+    sizes: Vec<f64>,
+    /// Whether the outputs are linear in the unknowns, or the steps too cheap to be worth accelerating.
+    straight: bool,
+    fit: Fit,
+    unknowns: Vec<f64>,
+    progress: Progress,
+}
+
+impl<'a> Descent<'a> {
+    fn new(settings: &Refinement, fit: Fit, data: &'a Data, penalty: &'a Penalty) -> Self {
+        let layout = fit.model.layout();
+        let input_gain = |(_, column, at)| (fit.model.states()..layout.linear()).contains(&column).then_some(at);
+        let free: Vec<usize> = match &settings.free {
+            Free::All => (0..layout.len()).collect(),
+            Free::InputGains => layout.entries().filter_map(input_gain).collect(),
+            Free::FirstStates => Vec::new(),
+            Free::Only(places) => (0..layout.len()).filter(|at| places.contains(at)).collect(),
+        };
+        let mut unknowns = if free.is_empty() { Vec::new() } else { fit.model.parameters() };
+        let parameters = unknowns.len();
+        unknowns.extend(fit.first_states.col_iter().flat_map(|state| state.iter()));
+        let squares = lanes::squares(&fit, data);
+        let damping = settings.damping.clamp(LEAST_DAMPING, MOST_DAMPING);
+        let mut descent = Self {
+            progress: Progress { steps: 0, squares, cost: squares, damping, flops: lanes::flops(&fit, data) },
+            sizes: data.parameter_sizes(&fit.model),
+            straight: free.is_empty() || settings.free == Free::InputGains,
+            data,
+            penalty,
+            free,
+            parameters,
+            fit,
+            unknowns,
+        };
+        descent.progress.cost += descent.penalty_at(&descent.unknowns).0;
+        descent
+    }
+
+    /// Raises the damping until a step lowers the cost.
+    fn step(&mut self) -> ControlFlow<Stop> {
+        let equations = NormalEquations::new(&self.fit, self.data, self.parameters > 0);
+        self.progress.flops += equations.flops;
+        let scales = self.scales(&equations);
+        if !scales.iter().all(|scale| scale.is_finite()) {
+            return ControlFlow::Break(Stop::Diverged);
+        }
+        let gradient = moved(&equations.whole_gradient(), -1.0, &self.penalty_at(&self.unknowns).1);
+        while self.progress.damping <= MOST_DAMPING {
+            if let Ok((fit, unknowns)) = self.propose(&equations, &gradient, &scales) {
+                let squares = lanes::squares(&fit, self.data);
+                let cost = squares + self.penalty_at(&unknowns).0;
+                if cost < self.progress.cost {
+                    let damping = (self.progress.damping / DAMPING_FACTORS[1]).max(LEAST_DAMPING);
+                    self.progress =
+                        Progress { steps: self.progress.steps + 1, squares, cost, damping, ..self.progress };
+                    self.fit = fit;
+                    self.unknowns = unknowns;
+                    return ControlFlow::Continue(());
+                }
+                if cost - self.progress.cost <= 1e-12 * self.progress.cost {
+                    break;
+                }
+            }
+            self.progress.damping *= DAMPING_FACTORS[0];
+        }
+        ControlFlow::Break(Stop::Converged)
+    }
+
+    fn propose(&mut self, equations: &NormalEquations, gradient: &[f64], scales: &[f64]) -> Result<(Fit, Vec<f64>)> {
+        let damping: Vec<f64> = scales.iter().map(|scale| scale * self.progress.damping).collect();
+        let system = Damped::new(equations, self.penalty, &self.free, &damping)?;
+        let simulations = if self.straight { 1.0 } else { 5.0 };
+        self.progress.flops += system.flops() + simulations * lanes::flops(&self.fit, self.data);
+        let mut step = system.solve(gradient);
+        if !self.straight {
+            // The probe's error is e − h·Jδ − h²·y″/2.
+            let probe = self.at(&moved(&self.unknowns, PROBE, &step))?;
+            let change = moved(&lanes::pull_back(&self.fit, &probe, self.data), -1.0, &equations.whole_gradient());
+            let correction = system.solve(&moved(&change, PROBE, &equations.times(&step)));
+            let length = |vector: &[f64]| vector.iter().zip(scales).map(|(x, scale)| x * x * scale).sum::<f64>();
+            if length(&correction) / PROBE.powi(4) < 0.5 * length(&step) {
+                step = moved(&step, PROBE.powi(-2), &correction);
+            }
+        }
+        let unknowns = moved(&self.unknowns, 1.0, &step);
+        Ok((self.at(&unknowns)?, unknowns))
+    }
+
+    /// What the damping multiplies: the diagonal, plus its median so that what has no effect yet does not jump.
+    fn scales(&self, equations: &NormalEquations) -> Vec<f64> {
+        let diagonal = |at: usize| equations.matrix[(at, at)] + self.penalty.precision[(at, at)];
+        let mut typical: Vec<f64> = self.free.iter().map(|&at| diagonal(at) * self.sizes[at].powi(2)).collect();
+        typical.sort_by(f64::total_cmp);
+        let median = typical.get(typical.len() / 2).map_or(0.0, |median| median + 1e-9);
+        let of_parameters = (0..self.parameters).map(|at| diagonal(at) + median / self.sizes[at].powi(2));
+        let of_states = equations.windows.iter().flat_map(|window| window.matrix.diagonal().column_vector().iter());
+        of_parameters.chain(of_states.map(|entry| entry + 1.0)).collect()
+    }
+
+    /// The penalty, and half its gradient.
+    fn penalty_at(&self, unknowns: &[f64]) -> (f64, Vec<f64>) {
+        let (parameters, states) = unknowns.split_at(self.parameters);
+        let mut offsets = moved(parameters, -1.0, &self.penalty.centre);
+        let of_parameters = (0..self.parameters).map(|at| dot(self.penalty.precision.col_as_slice(at), &offsets));
+        let gradient: Vec<f64> = of_parameters.chain(states.iter().map(|x| self.penalty.first_state * x)).collect();
+        offsets.extend(states);
+        (dot(&offsets, &gradient), gradient)
+    }
+
+    fn at(&self, unknowns: &[f64]) -> Result<Fit> {
+        let (parameters, states) = unknowns.split_at(self.parameters);
+        let model = &self.fit.model;
+        Ok(Fit {
+            model: if parameters.is_empty() { model.clone() } else { model.with_parameters(parameters)? },
+            first_states: MatRef::from_column_major_slice(states, model.states(), self.data.windows().len()).to_owned(),
+        })
+    }
+}
+
+/// `from + length · direction`.
+fn moved(from: &[f64], length: f64, direction: &[f64]) -> Vec<f64> {
+    from.iter().zip(direction).map(|(from, direction)| from + length * direction).collect()
+}
