@@ -63,7 +63,8 @@ impl Decay {
     }
 
     fn factor(&self, memory: usize) -> Mat<f64> {
-        let ((carried, envelope), (_, fresh)) = (self.tables(memory), self.markov());
+        let (carried, envelope) = self.tables(memory);
+        let (_, fresh) = self.markov();
         Mat::from_fn(memory, memory, |i, j| {
             if i < j { 0.0 } else { envelope[i] * carried[i - j] * if j == 0 { 1.0 } else { fresh } }
         })

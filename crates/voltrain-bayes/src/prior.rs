@@ -33,14 +33,18 @@ pub(crate) fn reordered(mean: &Core, covariance: &Mat<f64>, core: &Core) -> Resu
     check("rows in the prior covariance", core.size(), covariance.nrows())?;
     check("columns in the prior covariance", core.size(), covariance.ncols())?;
     if let Some(&value) = mean.data().iter().find(|value| !value.is_finite()) {
-        let (what, expected) = ("an entry of the prior mean", "finite");
+        let what = "an entry of the prior mean";
+        let expected = "finite";
         return Err(voltrain_lift::Error::BadValue { what, value, expected }.into());
     }
     // Reordering moves entries between the triangles, so reading only one would give a different prior.
     if (covariance - covariance.transpose()).norm_max() > 1e-8 * covariance.norm_max() {
         return Err(Error::PriorNotSymmetric);
     }
-    let (left, mode, size, par) = (core.left(), core.mode(), core.size(), linalg::threads());
+    let left = core.left();
+    let mode = core.mode();
+    let size = core.size();
+    let par = linalg::threads();
     let place = |j: usize| (j / mode) % left + left * (j % mode + mode * (j / mode / left));
     let factor = linalg::cholesky(Mat::from_fn(size, size, |i, j| covariance[(place(i), place(j))]), par);
     let factor = factor.ok().filter(|factor| factor.jitter == 0.0).ok_or(Error::PriorNotPositive)?;

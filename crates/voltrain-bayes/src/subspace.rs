@@ -17,10 +17,10 @@ use crate::error::consistent;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Subspace {
     /// Supplies U.
-    left: TensorTrain,
+    pub left: TensorTrain,
     /// Supplies V.
-    right: TensorTrain,
-    cores: Range<usize>,
+    pub right: TensorTrain,
+    pub cores: Range<usize>,
 }
 
 impl Subspace {
@@ -31,7 +31,8 @@ impl Subspace {
 
     /// Every core varies, each between orthogonal neighbours. Also gives the weights of `train` itself.
     pub fn tangent(train: &TensorTrain) -> Result<(Self, Vec<f64>)> {
-        let (mut left, order) = (train.clone(), train.order());
+        let mut left = train.clone();
+        let order = train.order();
         // There and back first, so that no bond shrinks between the two forms.
         [order - 1, 0].into_iter().try_for_each(|centre| left.orthogonalise(centre))?;
         let right = left.clone();
@@ -84,8 +85,10 @@ impl Subspace {
         // A bond carries the states that still await their X_d, then those that have had it.
         let states = |bond: usize, rank: usize| (rank * usize::from(bond <= last), rank * usize::from(bond > first));
         let cores = terms.iter().enumerate().map(|(d, term)| {
-            let (u, v) = (self.left.core(d), self.right.core(d));
-            let (rows, columns) = (states(d, u.left()), states(d + 1, u.right()));
+            let u = self.left.core(d);
+            let v = self.right.core(d);
+            let rows = states(d, u.left());
+            let columns = states(d + 1, u.right());
             Core::from_fn(rows.0 + rows.1, u.mode(), columns.0 + columns.1, |a, i, b| {
                 match (a.checked_sub(rows.0), b.checked_sub(columns.0)) {
                     (None, None) => u[(a, i, b)],
@@ -112,11 +115,13 @@ impl Subspace {
         // rights[k] contracts the last k cores: functional rank × own rank.
         let mut rights = vec![Mat::<f64>::identity(1, 1)];
         for d in (self.cores.start + 1..self.left.order()).rev() {
-            let (f, v) = (functional.core(d), self.right.core(d));
+            let f = functional.core(d);
+            let v = self.right.core(d);
             let open = reshaped(product(f.left_unfolding(), rights[rights.len() - 1].as_ref()), f.left());
             rights.push(product(open.as_ref(), v.right_unfolding().transpose()));
         }
-        let (mut left, mut features) = (Mat::<f64>::identity(self.outputs(), self.outputs()), Vec::new());
+        let mut left = Mat::<f64>::identity(self.outputs(), self.outputs());
+        let mut features = Vec::new();
         for (d, u) in self.left.cores().iter().enumerate().take(self.cores.end) {
             let open = reshaped(product(left.as_ref(), functional.core(d).right_unfolding()), u.left() * u.mode());
             if d >= self.cores.start {
@@ -149,11 +154,15 @@ pub(crate) struct Environment {
 impl Environment {
     pub fn new(subspace: &Subspace) -> Self {
         let slices = |train: &TensorTrain| train.cores().iter().map(Slices::new).collect();
-        let (order, outputs) = (subspace.left.order(), subspace.outputs());
-        let (mut lefts, mut rights) = (vec![Vec::new(); order], vec![Vec::new(); order]);
+        let order = subspace.left.order();
+        let outputs = subspace.outputs();
+        let mut lefts = vec![Vec::new(); order];
+        let mut rights = vec![Vec::new(); order];
         (lefts[0], rights[order - 1]) = (identity(outputs), identity(1));
-        let (left, right, cores, span) =
-            (slices(&subspace.left), slices(&subspace.right), subspace.cores(), subspace.span());
+        let left = slices(&subspace.left);
+        let right = slices(&subspace.right);
+        let cores = subspace.cores();
+        let span = subspace.span();
         Self { left, right, cores, outputs, span, lefts, rights, columns: Vec::new(), scratch: Vec::new() }
     }
 
@@ -200,9 +209,11 @@ impl Design for Regression<'_> {
     }
 
     fn visit(&self, blocks: Range<usize>, each: &mut dyn FnMut(DesignBlock<'_>)) {
-        let (mut environment, mut scratch) = (Environment::new(self.subspace), Vec::new());
+        let mut environment = Environment::new(self.subspace);
+        let mut scratch = Vec::new();
         for index in blocks {
-            let (lifted, targets) = (self.data.rows().block(index, &mut scratch), self.data.targets().columns(index));
+            let lifted = self.data.rows().block(index, &mut scratch);
+            let targets = self.data.targets().columns(index);
             each(DesignBlock { index, lifted, left: environment.of(lifted), right: &[Column::ONE], targets });
         }
     }

@@ -14,7 +14,8 @@ pub fn laguerre(memory: usize, pole: f64, functions: usize) -> Result<Mat<f64>> 
         return Err(Error::BadValue { what: "the Laguerre pole", value: pole, expected: "between -1 and 1" });
     }
     if !(1..=memory).contains(&functions) {
-        let (what, expected) = ("the number of Laguerre functions", "from 1 up to the memory");
+        let what = "the number of Laguerre functions";
+        let expected = "from 1 up to the memory";
         return Err(Error::BadValue { what, value: functions as f64, expected });
     }
     Error::check_size(memory, functions)?;
@@ -55,7 +56,8 @@ pub fn principal_axes(basis: MatRef<'_, f64>, moments: MatRef<'_, f64>, most: us
     Error::check_count("columns of lag moments", basis.nrows(), moments.ncols())?;
     let product = |a: MatRef<'_, f64>, b: MatRef<'_, f64>| linalg::product(a, b, linalg::threads());
     let covariance = |b: &Mat<f64>, c: MatRef<'_, f64>| product(c.transpose(), product(moments, b.as_ref()).as_ref());
-    let (columns, kept) = (basis.ncols(), most.saturating_add(most / 2 + 8));
+    let columns = basis.ncols();
+    let kept = most.saturating_add(most / 2 + 8);
     let mut narrowed = basis.to_owned();
     if columns > kept {
         // Subspace iteration costs O(M²·kept) where a full decomposition costs O(M³). The start is a fixed chirp,

@@ -33,15 +33,18 @@ impl Expansion {
 
     /// The entry of the symmetric kernel at the directions `indices`, for each output. O(D·K·2ᴷ·R²) at most.
     pub fn entry(&self, indices: &[usize]) -> Result<Vec<f64>> {
-        let (train, outputs) = (&self.projected, self.projected.leading_rank());
+        let train = &self.projected;
+        let outputs = self.projected.leading_rank();
         if indices.len() > train.order() {
             return Ok(vec![0.0; outputs]);
         }
         let counter = self.counter(indices)?;
-        let (mut values, mut next) = (vec![0.0; counter.states], Vec::new());
+        let mut values = vec![0.0; counter.states];
+        let mut next = Vec::new();
         values[counter.states - 1] = counter.share;
         for (d, core) in train.cores().iter().enumerate().rev() {
-            let (left, right) = (core.left(), core.right());
+            let left = core.left();
+            let right = core.right();
             next.clear();
             next.resize(counter.states * left, 0.0);
             for from in counter.states_at(d, train.order()) {
@@ -61,9 +64,12 @@ impl Expansion {
 
     /// The train whose inner product with any train of this shape is that train's [`entry`](Self::entry) for `output`.
     pub fn functional(&self, indices: &[usize], output: usize) -> Result<TensorTrain> {
-        let (order, outputs, width) = (self.projected.order(), self.projected.leading_rank(), self.rows.ncols());
+        let order = self.projected.order();
+        let outputs = self.projected.leading_rank();
+        let width = self.rows.ncols();
         if indices.len() > order || output >= outputs {
-            let (what, expected) = ("the order or the output of a kernel entry", "one that the train has");
+            let what = "the order or the output of a kernel entry";
+            let expected = "one that the train has";
             return Err(Error::BadValue { what, value: indices.len().max(output) as f64, expected });
         }
         let counter = self.counter(indices)?;
@@ -89,7 +95,8 @@ impl Expansion {
         let mut counter = Counter { digits: Vec::new(), states: 1, total: 0, share: 1.0 };
         for run in sorted.chunk_by(usize::eq) {
             if run[0] >= self.rows.nrows() - 1 {
-                let (what, expected) = ("a kernel index", "below the number of directions");
+                let what = "a kernel index";
+                let expected = "below the number of directions";
                 return Err(Error::BadValue { what, value: run[0] as f64, expected });
             }
             counter.digits.push(Digit { row: 1 + run[0], stride: counter.states, most: run.len() });
@@ -100,7 +107,8 @@ impl Expansion {
             }
         }
         if counter.states > MAX_STATES {
-            let (what, expected) = ("the order of a kernel entry", "at most 10, or repeat more of its indices");
+            let what = "the order of a kernel entry";
+            let expected = "at most 10, or repeat more of its indices";
             return Err(Error::BadValue { what, value: indices.len() as f64, expected });
         }
         Ok(counter)

@@ -4,7 +4,7 @@ use faer::reborrow::ReborrowMut;
 use faer::{Accum, MatRef, Par};
 use voltrain_tt::linalg;
 
-use crate::block::{BLOCK, Column, resized, view_mut};
+use crate::block::{BLOCK, Column, resized, sum_products, view_mut};
 use crate::lifting::lag_matrix;
 use crate::{Error, Lifting, Record, Result, Rows, Span, StoredRows, check_inputs};
 
@@ -68,9 +68,23 @@ impl<'a> Lifted<'a> {
         }))
     }
 
+    /// The length of each row without its constant: how far the recent input is from its offset.
+    pub fn feature_lengths(&self) -> Vec<f64> {
+        let mut lengths = Vec::with_capacity(self.count());
+        let mut squares = Column::ZERO;
+        let mut scratch = Vec::new();
+        for index in 0..self.blocks() {
+            let features = &self.block(index, &mut scratch)[1..];
+            sum_products(&mut squares, features, 1, features);
+            lengths.extend(squares[..self.rows_in(index)].iter().map(|square| square.sqrt()));
+        }
+        lengths
+    }
+
     /// Writes the rows of one span into `columns`, from row `at` of the block.
     fn fill(&self, span: &Span, at: usize, columns: &mut [Column], window: &mut Vec<f64>) {
-        let (lifting, count) = (self.lifting, span.rows.len());
+        let lifting = self.lifting;
+        let count = span.rows.len();
         let memory = lifting.memory();
         columns[0][at..at + count].fill(1.0);
         for input in 0..lifting.inputs() {
@@ -102,12 +116,17 @@ impl Rows for Lifted<'_> {
         if let Some(kept) = &self.kept {
             return kept.columns(index);
         }
-        let (columns, start, count) = (resized(scratch, self.width()), index * BLOCK, self.rows_in(index));
+        let columns = resized(scratch, self.width());
+        let start = index * BLOCK;
+        let count = self.rows_in(index);
         let mut window = Vec::with_capacity(BLOCK + self.lifting.memory());
-        let (mut at, mut span) = (0, self.ends.partition_point(|&end| end <= start));
+        let mut at = 0;
+        let mut span = self.ends.partition_point(|&end| end <= start);
         while at < count {
-            let (Span { record, rows }, remaining) = (&self.spans[span], self.ends[span] - (start + at));
-            let (first, taken) = (rows.end - remaining, remaining.min(count - at));
+            let Span { record, rows } = &self.spans[span];
+            let remaining = self.ends[span] - (start + at);
+            let first = rows.end - remaining;
+            let taken = remaining.min(count - at);
             if taken > 0 {
                 self.fill(&Span { record: *record, rows: first..first + taken }, at, columns, &mut window);
             }

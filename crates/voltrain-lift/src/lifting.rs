@@ -105,7 +105,8 @@ impl Lifting {
         let longer =
             Self::new(self.inputs(), memory)?.with_delays(&self.delays)?.with_scaling(&self.offsets, &self.scales)?;
         let Some(basis) = self.basis() else { return Ok(longer) };
-        let (lags, features) = (self.inputs() * memory, basis.ncols() + self.inputs() * added);
+        let lags = self.inputs() * memory;
+        let features = basis.ncols() + self.inputs() * added;
         Error::check_size(lags, features)?;
         let mut wider = Mat::zeros(lags, features);
         for input in 0..self.inputs() {
@@ -205,7 +206,8 @@ impl Lifting {
             let rows: Vec<_> = std::iter::once((lifting.steady_row(&wider.offsets), 1.0)).chain(slopes).collect();
             Mat::from_fn(rows.len(), lifting.width(), |k, i| rows[k].0[i] * rows[k].1)
         };
-        let (old, new) = (affine(self), affine(wider));
+        let old = affine(self);
+        let new = affine(wider);
         let map = linalg::minimum_norm(new.clone(), old.as_ref(), 1e-13, linalg::threads())?;
         if (linalg::product(new.as_ref(), map.as_ref(), Par::Seq) - &old).norm_l2() > 1e-8 * old.norm_l2() {
             return Err(Error::NotEmbeddable);
@@ -221,8 +223,11 @@ impl Lifting {
         rows: &std::ops::Range<usize>,
         window: &mut Vec<f64>,
     ) {
-        let (delay, offset, gain) = (self.delays[input], self.offsets[input], self.scales[input].recip());
-        let (start, end) = (rows.start.saturating_sub(delay + self.memory - 1), rows.end.saturating_sub(delay));
+        let delay = self.delays[input];
+        let offset = self.offsets[input];
+        let gain = self.scales[input].recip();
+        let start = rows.start.saturating_sub(delay + self.memory - 1);
+        let end = rows.end.saturating_sub(delay);
         window.clear();
         window.resize(rows.len() + self.memory - 1 - (end - start), 0.0);
         let known = signals.col(input).subrows(start, end - start);

@@ -17,18 +17,21 @@ pub fn lag_moments(
     spans: &[Span],
     map: impl Fn(usize, f64) -> f64,
 ) -> Result<Mat<f64>> {
-    let (inputs, memory) = (lifting.inputs(), lifting.memory());
+    let inputs = lifting.inputs();
+    let memory = lifting.memory();
     let outputs = records.first().map_or(0, |record| record.outputs().ncols());
     for record in records {
         Error::check_count("inputs", inputs, record.inputs().ncols())?;
         Error::check_count("outputs", outputs, record.outputs().ncols())?;
     }
     Span::check(spans, &records.iter().map(Record::inputs).collect::<Vec<_>>())?;
-    let (lags, others) = (inputs * memory, 1 + outputs);
+    let lags = inputs * memory;
+    let others = 1 + outputs;
     Error::check_size(lags + others, lags + others)?;
     // `border` is Zᵀ(current inputs, 1, y); `first` and `last` hold the lags entering and leaving each span.
     let mut border = Mat::<f64>::zeros(lags + others, inputs + others);
-    let (mut first, mut last) = (Mat::<f64>::zeros(lags, spans.len()), Mat::<f64>::zeros(lags, spans.len()));
+    let mut first = Mat::<f64>::zeros(lags, spans.len());
+    let mut last = Mat::<f64>::zeros(lags, spans.len());
     let mut windows = vec![Vec::new(); inputs];
     for (k, Span { record, rows }) in spans.iter().enumerate().filter(|(_, span)| !span.rows.is_empty()) {
         let record = &records[*record];

@@ -42,7 +42,8 @@ struct Chain {
 
 impl Chain {
     fn new(train: &TensorTrain) -> Self {
-        let (cores, mode) = (train.cores().iter().rev(), train.core(0).mode());
+        let cores = train.cores().iter().rev();
+        let mode = train.core(0).mode();
         let entries = cores.clone().flat_map(|core| (0..core.left() * core.right()).map(move |k| (core, k)));
         let mut weights = vec![Tile([0.0; TILE]); entries.clone().count().div_ceil(TILE) * mode];
         for (at, (core, k)) in entries.enumerate() {
@@ -134,7 +135,8 @@ impl WithSimd for Evaluate<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Stream { lifting, trains, history, newest, row, matrices, state, next, outputs } = self.0;
-        let (inputs, memory) = (lifting.inputs(), lifting.memory());
+        let inputs = lifting.inputs();
+        let memory = lifting.memory();
         row[1..].fill(0.0);
         for (input, history) in history.chunks(history.len() / inputs).enumerate() {
             let lags = &history[*newest + lifting.delays()[input]..][..memory];
@@ -175,7 +177,8 @@ impl WithSimd for Evaluate<'_> {
 
 #[inline(always)]
 fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(a), S::as_simd_f64s(b));
+    let (a, a_rest) = S::as_simd_f64s(a);
+    let (b, b_rest) = S::as_simd_f64s(b);
     let mut sum = simd.mul_f64s(simd.partial_load_f64s(a_rest), simd.partial_load_f64s(b_rest));
     for (&a, &b) in a.iter().zip(b) {
         sum = simd.mul_add_e_f64s(a, b, sum);

@@ -61,7 +61,8 @@ impl<'a> Data<'a> {
     pub fn axes(&self) -> Result<&Eigen> {
         let width = self.rows.width();
         let sum = |blocks| {
-            let (mut sum, mut scratch) = (vec![0.0; width * width], Vec::new());
+            let mut sum = vec![0.0; width * width];
+            let mut scratch = Vec::new();
             for index in blocks {
                 let lifted = self.rows.block(index, &mut scratch);
                 correlate(&mut sum, lifted, lifted);

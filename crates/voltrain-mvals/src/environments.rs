@@ -72,14 +72,16 @@ impl Environments {
     }
 
     fn absorb_left(&mut self, train: &TensorTrain, core: usize, rows: &dyn Rows) {
-        let (slices, (before, after)) = (Slices::new(train.core(core)), self.bonds.split_at_mut(core + 1));
+        let slices = Slices::new(train.core(core));
+        let (before, after) = self.bonds.split_at_mut(core + 1);
         after[0].fill(train.leading_rank() * slices.right, rows, |index, out, lifted, scratch| {
             slices.step_right(out, lifted, before[core].block(index), scratch);
         });
     }
 
     fn absorb_right(&mut self, train: &TensorTrain, core: usize, rows: &dyn Rows) {
-        let (slices, (before, after)) = (Slices::new(train.core(core)), self.bonds.split_at_mut(core + 1));
+        let slices = Slices::new(train.core(core));
+        let (before, after) = self.bonds.split_at_mut(core + 1);
         before[core].fill(slices.left, rows, |index, out, lifted, scratch| {
             slices.step_left(out, lifted, after[0].block(index), scratch);
         });
@@ -118,7 +120,8 @@ impl Design for LocalProblem<'_> {
         let mut lifted = Vec::new();
         for index in blocks {
             let (left, right) = self.states(index);
-            let (lifted, targets) = (self.data.rows().block(index, &mut lifted), self.data.targets().columns(index));
+            let lifted = self.data.rows().block(index, &mut lifted);
+            let targets = self.data.targets().columns(index);
             each(DesignBlock { index, lifted, left, right, targets });
         }
     }

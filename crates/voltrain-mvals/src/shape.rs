@@ -65,7 +65,8 @@ impl Shape {
     /// The size of each core's local problem.
     pub fn local_problems(&self, samples: usize) -> impl Iterator<Item = Dimensions> {
         let bond = |d: usize| if d == 0 { self.outputs } else { self.ranks.get(d - 1).copied().unwrap_or(1) };
-        let (outputs, width) = (self.outputs, self.width);
+        let outputs = self.outputs;
+        let width = self.width;
         (0..self.order()).map(move |d| Dimensions {
             samples,
             outputs,
@@ -98,7 +99,8 @@ impl Shape {
 
     /// The constant model plus a small perturbation. With a prior this converges where random starts stall.
     pub fn constant_start(&self, seed: u64) -> Result<TensorTrain> {
-        let (noise, size) = (self.random(Entries::Normal, seed)?, 0.1 / (self.width as f64).sqrt());
+        let noise = self.random(Entries::Normal, seed)?;
+        let size = 0.1 / (self.width as f64).sqrt();
         let perturbed = |core: &Core| {
             let entry = |a, i, b| if (a, i, b) == (0, 0, 0) { 1.0 } else { size * core[(a, i, b)] };
             Core::from_fn(core.left(), core.mode(), core.right(), entry)

@@ -83,7 +83,8 @@ impl Sweeps {
         observer: &mut dyn FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Fit> {
         self.check()?;
-        let (last, rows) = (train.order() - 1, data.rows());
+        let last = train.order() - 1;
+        let rows = data.rows();
         let mut environments = centre_on(&mut train, 0, data, solver)?;
         let squared = Squared(rows);
         let two_core = match self.split.filter(|_| last > 0) {
@@ -97,11 +98,15 @@ impl Sweeps {
             if objective.is_finite() { Ok((squares, objective)) } else { Err(Error::Overflow) }
         };
         let (mut squares, objective) = measure(&train, &environments, 0)?;
-        let (mut history, mut centre, mut updates) = (vec![objective], 0, 0);
-        let (per_half, most_halves) = (last.max(1), self.most.saturating_mul(if last == 0 { 1 } else { 2 }));
+        let mut history = vec![objective];
+        let mut centre = 0;
+        let mut updates = 0;
+        let per_half = last.max(1);
+        let most_halves = self.most.saturating_mul(if last == 0 { 1 } else { 2 });
         let mut stop = None;
         while stop.is_none() && history.len() <= most_halves {
-            let (end, halves) = (if centre == 0 { last } else { 0 }, history.len());
+            let end = if centre == 0 { last } else { 0 };
+            let halves = history.len();
             while stop.is_none() && updates < halves * per_half {
                 let next = if end > centre { centre + 1 } else { centre.saturating_sub(1) };
                 if let Some((split, squared)) = &two_core {

@@ -44,8 +44,11 @@ impl Split {
         (problem, rows): (&LocalProblem<'_>, &dyn Rows),
         solver: &dyn LocalSolver,
     ) -> Result<()> {
-        let (first, second) = (train.core(d), train.core(d + 1));
-        let (left, width, right) = (first.left(), first.mode(), second.right());
+        let first = train.core(d);
+        let second = train.core(d + 1);
+        let left = first.left();
+        let width = first.mode();
+        let right = second.right();
         let joined = linalg::product(first.left_unfolding(), second.right_unfolding(), Par::Seq);
         let products = pairs(width);
         let scale = |i: usize, j: usize| if i == j { 1.0 } else { FRAC_1_SQRT_2 };
@@ -57,7 +60,10 @@ impl Split {
         solver.solve(problem, &mut weights)?;
 
         let joined = Mat::from_fn(left * width, width * right, |row, column| {
-            let (a, i, j, b) = (row % left, row / left, column % width, column / width);
+            let a = row % left;
+            let i = row / left;
+            let j = column % width;
+            let b = column / width;
             scale(i, j) * weights[pair_index(i, j) + products.len() * (a + left * b)]
         });
         let svd = linalg::svd(joined.as_ref(), Par::Seq)?;
@@ -78,13 +84,19 @@ impl Split {
 
 /// The number of leading singular triplets with the least generalised cross-validation error.
 fn rank_above_noise((first, second): (Core, Core), problem: &LocalProblem<'_>, rows: &dyn Rows) -> usize {
-    let (size, rank) = (problem.dimensions(), first.right());
-    let (first_slices, second_slices) = (Slices::new(&first), Slices::new(&second));
+    let size = problem.dimensions();
+    let rank = first.right();
+    let first_slices = Slices::new(&first);
+    let second_slices = Slices::new(&second);
     let run = |blocks| {
-        let (mut sums, mut lifted, mut scratch) = (vec![0.0; rank], Vec::new(), Vec::new());
-        let (mut lefts, mut rights) = (vec![Column::ZERO; size.outputs * rank], vec![Column::ZERO; rank]);
+        let mut sums = vec![0.0; rank];
+        let mut lifted = Vec::new();
+        let mut scratch = Vec::new();
+        let mut lefts = vec![Column::ZERO; size.outputs * rank];
+        let mut rights = vec![Column::ZERO; rank];
         for index in blocks {
-            let (lifted, (left, right)) = (rows.block(index, &mut lifted), problem.states(index));
+            let lifted = rows.block(index, &mut lifted);
+            let (left, right) = problem.states(index);
             first_slices.step_right(&mut lefts, lifted, left, &mut scratch);
             second_slices.step_left(&mut rights, lifted, right, &mut scratch);
             let mut residual = problem.data().targets().columns(index).to_vec();
@@ -98,7 +110,8 @@ fn rank_above_noise((first, second): (Core, Core), problem: &LocalProblem<'_>, r
         sums
     };
     let sums = fold_blocks(size.blocks(), (2 * BLOCK * (first.size() + second.size())) as f64, &run, &added);
-    let (sides, equations) = ((first.size() + second.size()) / rank, size.equations() as f64);
+    let sides = (first.size() + second.size()) / rank;
+    let equations = size.equations() as f64;
     // Symmetry leaves only this share of the joined core's entries free.
     let free = size.unknowns() as f64 / (first.size() / rank * (second.size() / rank)) as f64;
     let error = |kept: usize| {
@@ -121,7 +134,8 @@ impl Rows for Squared<'_> {
     }
 
     fn block<'a>(&'a self, index: usize, scratch: &'a mut Vec<Column>) -> &'a [Column] {
-        let (mut inner, out) = (Vec::new(), resized(scratch, self.width()));
+        let mut inner = Vec::new();
+        let out = resized(scratch, self.width());
         let lifted = self.0.block(index, &mut inner);
         for (i, column) in lifted.iter().enumerate() {
             let (off_diagonal, rest) = out[pair_index(i, 0)..].split_at_mut(i);

@@ -63,7 +63,8 @@ pub fn array(py: Python<'_>, mut matrix: Mat<f64>) -> Result<Array<'_>> {
     if rows == 0 || columns == 0 {
         return Ok(PyArray2::zeros(py, [rows, columns], true));
     }
-    let (shape, start) = ((rows, columns).strides((1, matrix.col_stride() as usize)), matrix.as_ptr_mut());
+    let shape = (rows, columns).strides((1, matrix.col_stride() as usize));
+    let start = matrix.as_ptr_mut();
     let storage = Bound::new(py, Storage { _matrix: matrix })?;
     // SAFETY: the pointer, shape and strides are those of the matrix, whose heap block did not move. The array holds
     // `storage`, and no Rust code touches the matrix again until it is dropped.

@@ -4,10 +4,10 @@ use pyo3::prelude::*;
 use voltrain::mvals::MAX_ORDER;
 use voltrain::{Kernels, Tap};
 
+use crate::arguments::{WHOLE, extract};
 use crate::arrays::{Array, Banded, Signals, array, banded, view};
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::settings::{WHOLE, extract};
 use crate::threads::Threads;
 
 /// A model about an operating point.
@@ -44,7 +44,8 @@ impl Expansion {
         lags: &Bound<'py, PyAny>,
         fixed: Option<&Bound<'py, PyAny>>,
     ) -> Result<Banded<'py>> {
-        let (py, order) = (order.py(), extract::<usize>("order", order, WHOLE)?);
+        let py = order.py();
+        let order = extract::<usize>("order", order, WHOLE)?;
         if order > MAX_ORDER {
             return Err(Error::value(format!("order is {order}; it must be at most {MAX_ORDER}")));
         }

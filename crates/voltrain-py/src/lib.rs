@@ -1,12 +1,13 @@
 //! The module `voltrain._native`. It moves arrays, settings and errors across the border; the Python half, in
 //! `python/voltrain`, decides on shapes and names.
 
+mod arguments;
 mod arrays;
 mod error;
+mod fit;
 mod kernels;
 mod model;
 mod online;
-mod settings;
 mod table;
 mod threads;
 
@@ -14,8 +15,9 @@ mod threads;
 mod _native {
     #[pymodule_export]
     use crate::{
+        fit::fit,
         kernels::{Expansion, order_contributions, steady_state},
-        model::{Model, fit},
+        model::Model,
         online::{Learner, Stream},
         table::{Table, write_text},
     };

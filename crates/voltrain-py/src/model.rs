@@ -1,39 +1,21 @@
 //! A fitted model. It never changes, so Python threads may share it.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyType};
-use serde_json::json;
-use voltrain::faer::Mat;
-use voltrain::lift::block::BLOCK;
-use voltrain::{Member, ReportOptions, Validation};
+use pyo3::types::{PyBytes, PyType};
+use voltrain::{ReportOptions, Validation};
 
+use crate::arguments::{WHOLE, extract};
 use crate::arrays::{Array, Experiment, Signals, array, records, view};
 use crate::error::Result;
-use crate::settings::{Keywords, WHOLE, extract};
 use crate::threads::Threads;
 
-/// The rows whose bands are computed before the first look for Ctrl-C.
-const FIRST_STRETCH: usize = 32 * BLOCK;
-/// A stretch that takes less than this is followed by a longer one.
-const BRIEF: Duration = Duration::from_millis(60);
+/// A simulation of fewer rows is over before a second thread could start to watch for Ctrl-C.
+const BRIEF_ROWS: usize = 4096;
 
 #[pyclass(frozen, module = "voltrain._native")]
 pub struct Model(pub voltrain::Model);
-
-#[pyfunction]
-pub fn fit(
-    py: Python<'_>,
-    experiments: Vec<Experiment<'_>>,
-    settings: &Bound<'_, PyDict>,
-    show: Option<Py<PyAny>>,
-    threads: Threads,
-) -> Result<Model> {
-    let (settings, records) = (Keywords(settings).settings()?, records(&experiments)?);
-    threads.watch(py, show, |observer| settings.fit_observed(&records, observer)).map(Model)
-}
 
 /// A validation as JSON, and as a table for people.
 fn describe(validation: &Validation) -> Result<(String, String)> {
@@ -100,23 +82,8 @@ impl Model {
     }
 
     /// What the fit chose and found, as JSON.
-    fn summary(&self) -> String {
-        let member = |member: &Member| {
-            json!({
-                "outputs": self.output_names()[member.outputs()],
-                "weight": member.weight(),
-                "order": member.train().order(),
-                "ranks": member.train().ranks(),
-                "memory": member.lifting().memory(),
-                "delays": member.lifting().delays(),
-                "features": member.lifting().width() - 1,
-            })
-        };
-        let mut summary = json!(self.0.summary());
-        summary["inputs"] = json!(self.0.inputs());
-        summary["members"] = self.0.members().iter().map(member).collect();
-        summary["warnings"] = json!(self.warnings());
-        summary.to_string()
+    fn summary(&self) -> Result<String> {
+        Ok(serde_json::to_string(&self.0.description())?)
     }
 
     /// The mean, and warnings.
@@ -128,41 +95,22 @@ impl Model {
     }
 
     /// The mean, then both standard deviations if the model has them, and warnings.
-    ///
-    /// Bands are slow, so a long record goes in stretches. Each starts early enough to fill the memory, and on
-    /// the boundary of a block, so where they are cut changes no bit of the result.
     fn simulate<'py>(
         &self,
         py: Python<'py>,
         u: Signals<'_>,
         threads: Threads,
     ) -> Result<(Vec<Array<'py>>, Vec<String>)> {
-        let (model, u) = (&self.0, view(&u)?);
-        voltrain::lift::Error::check_count("inputs", model.inputs().len(), u.ncols())?;
-        voltrain::lift::check_inputs(u)?;
-        let lead = model.warm_up().next_multiple_of(BLOCK);
-        let (mut start, mut stretch) = (0, FIRST_STRETCH.max(16 * lead));
-        let mut results = vec![Mat::zeros(u.nrows(), model.outputs().len()); if model.has_bands() { 3 } else { 1 }];
-        while start < u.nrows() {
-            py.check_signals()?;
-            let (lead, rows, begun) = (lead.min(start), stretch.min(u.nrows() - start), Instant::now());
-            threads.run(py, || {
-                let part = model.simulate(u.subrows(start - lead, lead + rows)).map_err(|error| match error {
-                    voltrain::Error::SimulationOverflow { row } => {
-                        voltrain::Error::SimulationOverflow { row: row + start - lead }
-                    }
-                    error => error,
-                })?;
-                let parts = [Some(part.mean()), part.sd(), part.model_sd()].into_iter().flatten();
-                for (result, part) in results.iter_mut().zip(parts) {
-                    result.subrows_mut(start, rows).copy_from(part.subrows(lead, rows));
-                }
-                voltrain::Result::Ok(())
-            })?;
-            start += rows;
-            stretch *= if begun.elapsed() < BRIEF { 2 } else { 1 };
-        }
-        Ok((results.into_iter().map(|result| array(py, result)).collect::<Result<_>>()?, extrapolations(model, u)))
+        let model = &self.0;
+        let u = view(&u)?;
+        let simulation = if u.nrows() < BRIEF_ROWS {
+            threads.run(py, || model.simulate(u))?
+        } else {
+            threads.watch(py, None, |watcher| model.simulate_observed(u, &|done| watcher.report("simulating", done)))?
+        };
+        let (mean, bands) = simulation.into_parts();
+        let results = std::iter::once(mean).chain(bands.into_iter().flat_map(<[_; 2]>::from));
+        Ok((results.map(|result| array(py, result)).collect::<Result<_>>()?, extrapolations(model, u)))
     }
 
     fn validate(
@@ -171,7 +119,9 @@ impl Model {
         skip: &Bound<'_, PyAny>,
         threads: Threads,
     ) -> Result<(String, String)> {
-        let (py, records, skip) = (skip.py(), records(&experiments)?, extract("skip", skip, WHOLE)?);
+        let py = skip.py();
+        let records = records(&experiments)?;
+        let skip = extract("skip", skip, WHOLE)?;
         describe(&threads.run(py, || self.0.validate(&records, skip))?)
     }
 
@@ -204,7 +154,8 @@ impl Model {
     }
 
     fn draw(&self, seed: &Bound<'_, PyAny>, threads: Threads) -> Result<Self> {
-        let (py, seed) = (seed.py(), extract("seed", seed, WHOLE)?);
+        let py = seed.py();
+        let seed = extract("seed", seed, WHOLE)?;
         threads.run(py, || self.0.draw(seed)).map(Self)
     }
 

@@ -48,7 +48,8 @@ impl Learner {
     }
 
     fn process(&mut self, py: Python<'_>, u: Signals<'_>, y: Signals<'_>, threads: Threads) -> Result<()> {
-        let (u, y) = (view(&u)?, view(&y)?);
+        let u = view(&u)?;
+        let y = view(&y)?;
         threads.run(py, || self.0.process(u, y))
     }
 

@@ -7,8 +7,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use voltrain_io::{ColumnKind, Header, ReadOptions, Rows};
 
+use crate::arguments::{Keywords, WHOLE};
 use crate::error::{Error, Result};
-use crate::settings::{Keywords, WHOLE};
 use crate::threads::Threads;
 
 #[pyclass(frozen, module = "voltrain._native")]

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{panic, process, thread};
 
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use voltrain::Progress;
 
+use crate::arguments::extract;
 use crate::error::{Error, Result};
-use crate::settings::extract;
 
 const MAX_THREADS: isize = 1024;
 const POLL: Duration = Duration::from_millis(50);
@@ -82,23 +81,18 @@ impl Threads {
     }
 
     /// Runs `work` on another thread, while this one handles signals and passes the latest progress to `show`.
-    /// An exception from either stops the work through its observer, and is raised once the work has ended.
+    /// An exception from either stops the work through its watcher, and is raised once the work has ended.
     pub fn watch<T: Send>(
         self,
         py: Python<'_>,
         show: Option<Py<PyAny>>,
-        work: impl FnOnce(&(dyn Fn(Progress) -> ControlFlow<()> + Sync)) -> voltrain::Result<T> + Send,
+        work: impl FnOnce(&Watcher) -> voltrain::Result<T> + Send,
     ) -> Result<T> {
-        let (stop, latest) = (AtomicBool::new(false), Mutex::new(None));
-        let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let observer = |progress| {
-            *latest() = Some(progress);
-            if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
+        let watcher = Watcher::default();
         let poll = |py: Python<'_>| {
             py.check_signals()?;
-            let progress = latest().take();
-            if let Some((show, Progress { stage, fraction, .. })) = show.as_ref().zip(progress) {
+            let progress = watcher.latest().take();
+            if let Some((show, (stage, fraction))) = show.as_ref().zip(progress) {
                 show.call1(py, (stage, fraction))?;
             }
             PyResult::Ok(())
@@ -108,18 +102,36 @@ impl Threads {
                 let (running, ended) = channel::<()>();
                 let worker = scope.spawn(|| {
                     let _running = running;
-                    self.install(|| work(&observer))
+                    self.install(|| work(&watcher))
                 });
                 let mut polled = Ok(());
                 while polled.is_ok() && ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                     // A daemon thread cannot attach while the interpreter shuts down.
                     polled = Python::try_attach(poll).unwrap_or(Ok(()));
                 }
-                stop.store(true, Ordering::Relaxed);
+                watcher.stop.store(true, Ordering::Relaxed);
                 let result = worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic));
                 polled?;
                 Ok(result?)
             })
         })
+    }
+}
+
+/// Where work leaves its progress, and learns whether to go on.
+#[derive(Default)]
+pub struct Watcher {
+    stop: AtomicBool,
+    latest: Mutex<Option<(&'static str, f64)>>,
+}
+
+impl Watcher {
+    pub fn report(&self, stage: &'static str, fraction: f64) -> ControlFlow<()> {
+        *self.latest() = Some((stage, fraction));
+        if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn latest(&self) -> MutexGuard<'_, Option<(&'static str, f64)>> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -119,9 +119,11 @@ impl TtMatrix {
 
 /// `out[(s, r), i, (s', r')] = Σⱼ vector[s, j, s'] · matrix[r, (i, j), r']`, as one product for each `(s', r')`.
 fn apply_core(matrix: &Core, rows: usize, vector: &Core) -> Result<Core> {
-    let (columns, par) = (matrix.mode() / rows, linalg::threads());
+    let columns = matrix.mode() / rows;
+    let par = linalg::threads();
     check_equal("a mode of the train", vector.mode(), columns)?;
-    let (left, right) = (vector.left().saturating_mul(matrix.left()), vector.right().saturating_mul(matrix.right()));
+    let left = vector.left().saturating_mul(matrix.left());
+    let right = vector.right().saturating_mul(matrix.right());
     let mut out = Core::zeros(left, rows, right)?;
     let mut blocks = out.data_mut().chunks_exact_mut(left * rows);
     for ours in matrix.data().chunks_exact(matrix.left() * matrix.mode()) {
@@ -137,7 +139,9 @@ fn apply_core(matrix: &Core, rows: usize, vector: &Core) -> Result<Core> {
 
 /// Entry (i, j) of the matrix is entry `rows[i] + columns[j]` of the dense train, where the indices interleave.
 fn offsets(row_modes: &[usize], column_modes: &[usize]) -> (Vec<usize>, Vec<usize>) {
-    let (mut rows, mut columns, mut stride) = (vec![0], vec![0], 1);
+    let mut rows = vec![0];
+    let mut columns = vec![0];
+    let mut stride = 1;
     for (&row_mode, &column_mode) in row_modes.iter().zip(column_modes) {
         for (offsets, mode) in [(&mut rows, row_mode), (&mut columns, column_mode)] {
             *offsets = (0..mode).flat_map(|k| offsets.iter().map(move |offset| offset + k * stride)).collect();

@@ -17,12 +17,12 @@ const GROUP: usize = 32;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Kronecker {
     #[serde(with = "voltrain_tt::mat_serde")]
-    lifted_axes: Mat<f64>,
+    pub lifted_axes: Mat<f64>,
     #[serde(with = "voltrain_tt::mat_serde")]
-    environment_axes: Mat<f64>,
+    pub environment_axes: Mat<f64>,
     /// I × K.
     #[serde(with = "voltrain_tt::mat_serde")]
-    precisions: Mat<f64>,
+    pub precisions: Mat<f64>,
 }
 
 impl Kronecker {
@@ -55,9 +55,11 @@ impl Operations for Kronecker {
         let deviations: Vec<_> = entries(&self.precisions).map(|precision| precision.sqrt().recip()).collect();
         features.par_row_chunks_mut(Terms::ROWS).for_each(|mut rows| {
             let terms = Terms::of(rows.as_ref(), width);
-            let (rotated, mut whitened) = (self.rotated(&terms.products), Mat::zeros(width * span, rows.nrows()));
+            let rotated = self.rotated(&terms.products);
+            let mut whitened = Mat::zeros(width * span, rows.nrows());
             for (row, own) in terms.of_row.into_iter().enumerate() {
-                let (row, own) = (whitened.col_as_slice_mut(row), rotated.subrows(own));
+                let row = whitened.col_as_slice_mut(row);
+                let own = rotated.subrows(own);
                 let sum = MatMut::from_column_major_slice_mut(row, width, span);
                 linalg::matmul(sum, Accum::Add, own.lifted.transpose(), own.environment.as_ref(), 1.0, Par::Seq);
                 row.iter_mut().zip(&deviations).for_each(|(entry, deviation)| *entry *= deviation);
@@ -78,7 +80,8 @@ impl Operations for Kronecker {
         let mut step = vec![0.0; precisions.len()];
         for start in (0..rows.count()).step_by(GROUP) {
             let range = start..rows.count().min(start + GROUP);
-            let (group, noise) = (rotated.subrows(range.clone()), &noise[range.clone()]);
+            let group = rotated.subrows(range.clone());
+            let noise = &noise[range.clone()];
             let mut dense = group.dense();
             for (j, precision) in precisions.iter().enumerate() {
                 let deviation = precision.sqrt().recip();

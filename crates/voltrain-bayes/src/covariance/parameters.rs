@@ -71,7 +71,8 @@ impl Operations for Parameters {
         for i in 0..weighted.lifted.ncols() {
             weighted.lifted.col_as_slice_mut(i).iter_mut().zip(&gains).for_each(|(entry, gain)| *entry *= gain);
         }
-        let (dense, size) = (weighted.dense(), self.lower.nrows());
+        let dense = weighted.dense();
+        let size = self.lower.nrows();
         if Self::refactorises(rows.count(), size) {
             let mut gram = Mat::zeros(size, size);
             linalg::matmul_lower(gram.as_mut(), Accum::Add, dense.transpose(), dense.as_ref(), 1.0, linalg::threads());

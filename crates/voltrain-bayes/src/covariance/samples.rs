@@ -15,12 +15,12 @@ use crate::error::positive;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Samples {
-    precision: f64,
+    pub precision: f64,
     #[serde(with = "StoredRows")]
-    rows: KhatriRao,
-    noise: Vec<f64>,
+    pub rows: KhatriRao,
+    pub noise: Vec<f64>,
     #[serde(with = "voltrain_tt::mat_serde::lower")]
-    lower: Mat<f64>,
+    pub lower: Mat<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,7 +116,9 @@ impl Operations for Samples {
     }
 
     fn absorb(&mut self, rows: &KhatriRao, noise: &[f64], residuals: &[f64]) -> Result<Vec<f64>> {
-        let (old, new, par) = (self.count(), rows.count(), linalg::threads());
+        let old = self.count();
+        let new = rows.count();
+        let par = linalg::threads();
         let scale = faer::Scale(self.precision.recip());
         let mut below = self.whiten_products(rows.inner_products(&self.rows, par)).z;
         let mut corner = rows.kernel();

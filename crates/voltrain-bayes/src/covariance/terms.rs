@@ -19,7 +19,9 @@ impl Terms {
     pub const ROWS: usize = 32;
 
     pub fn of(features: MatRef<'_, f64>, width: usize) -> Self {
-        let (mut rows, mut pairs, mut of_row) = (features.transpose().to_owned(), Vec::new(), Vec::new());
+        let mut rows = features.transpose().to_owned();
+        let mut pairs = Vec::new();
+        let mut of_row = Vec::new();
         for row in 0..rows.ncols() {
             let first = pairs.len();
             pairs.extend(separated(rows.col_as_slice_mut(row), width));
@@ -35,7 +37,8 @@ impl Terms {
 /// pivoting. There are as many as its rank, and `matrix` is used up.
 fn separated(matrix: &mut [f64], width: usize) -> Vec<(Vec<f64>, Vec<f64>)> {
     let largest = |matrix: &[f64]| MatRef::from_column_major_slice(matrix, matrix.len(), 1).norm_max();
-    let (mut terms, mut size) = (Vec::new(), largest(matrix));
+    let mut terms = Vec::new();
+    let mut size = largest(matrix);
     let negligible = 16.0 * f64::EPSILON * size;
     while terms.len() < width && (size > negligible || !size.is_finite()) {
         let pivot = matrix.iter().position(|entry| entry.abs() == size).unwrap_or(0);

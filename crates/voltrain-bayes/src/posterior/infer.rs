@@ -112,7 +112,8 @@ impl Inference {
         prior: (Vec<f64>, Covariance),
         precision: f64,
     ) -> Result<Posterior> {
-        let ((weights, mut covariance), noise) = (prior, self.noise_variance);
+        let (weights, mut covariance) = prior;
+        let noise = self.noise_variance;
         Bad::check_positive("the noise variance", noise)?;
         let regression = Regression::new(&subspace, data)?;
         let size = regression.dimensions();
@@ -124,9 +125,10 @@ impl Inference {
                 (step, Some(samples.misfit(targets)))
             }
             Covariance::Parameters(parameters) => {
-                let (before, equations) =
-                    (log_determinant(&parameters.lower), NormalEquations::new(&regression, &weights));
-                let (moment, squares) = (equations.moment.clone(), equations.squares);
+                let before = log_determinant(&parameters.lower);
+                let equations = NormalEquations::new(&regression, &weights);
+                let moment = equations.moment.clone();
+                let squares = equations.squares;
                 let step = parameters.absorb_batch(equations, noise)?;
                 let explained: f64 = step.iter().zip(moment).map(|(step, moment)| step * moment).sum();
                 let volume = log_determinant(&parameters.lower) - before + size.equations() as f64 * noise.ln();

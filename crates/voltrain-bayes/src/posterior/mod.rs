@@ -1,6 +1,7 @@
 //! A Gaussian over the weights of a Volterra train, confined to a subspace in which the output is linear.
 
 mod infer;
+mod parts;
 mod predict;
 mod update;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use voltrain_tt::TensorTrain;
 
 pub use infer::Inference;
+pub use parts::{CovarianceParts, PosteriorParts};
 pub use predict::{Prediction, VarianceOfRows};
 
 use crate::covariance::Covariance;

@@ -54,7 +54,8 @@ impl Posterior {
 
     /// The mean and variance of the output in each of `rows`. Memory does not grow beyond the result.
     pub fn predict(&self, rows: &dyn Rows) -> Result<Prediction> {
-        let (variances, outputs) = (self.variance_of_rows(rows.width())?, self.subspace.outputs());
+        let variances = self.variance_of_rows(rows.width())?;
+        let outputs = self.subspace.outputs();
         let mut model_variance = Mat::zeros(rows.count(), outputs);
         model_variance.par_row_chunks_mut(BLOCK).enumerate().for_each_init(
             || (variances.clone(), Vec::new()),
@@ -68,9 +69,11 @@ impl Posterior {
 
     /// The whole of equation (16): the covariance of the noise-free outputs, those of one sample together.
     pub fn predictive_covariance(&self, rows: &dyn Rows) -> Result<Mat<f64>> {
-        let (mut variances, outputs) = (self.variance_of_rows(rows.width())?, self.subspace.outputs());
+        let mut variances = self.variance_of_rows(rows.width())?;
+        let outputs = self.subspace.outputs();
         check_values(rows.count() * outputs)?;
-        let (mut features, mut scratch) = (Mat::zeros(rows.count() * outputs, self.weights.len()), Vec::new());
+        let mut features = Mat::zeros(rows.count() * outputs, self.weights.len());
+        let mut scratch = Vec::new();
         for index in 0..rows.blocks() {
             let block = variances.features(rows.block(index, &mut scratch), rows.rows_in(index)).dense();
             features.subrows_mut(index * BLOCK * outputs, block.nrows()).copy_from(block);

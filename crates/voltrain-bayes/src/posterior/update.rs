@@ -52,10 +52,12 @@ impl Posterior {
     }
 
     fn absorb(&mut self, rows: &KhatriRao, targets: &[f64], forgetting: f64) -> Result<()> {
-        let (outputs, mut done) = (self.subspace.outputs(), 0);
+        let outputs = self.subspace.outputs();
+        let mut done = 0;
         while done < targets.len() {
             // The share is worn sample by sample, so that the prior returns at the same rows however the data is cut.
-            let (mut samples, mut kept) = (0, 1.0);
+            let mut samples = 0;
+            let mut kept = 1.0;
             while done + samples * outputs < targets.len() && (samples == 0 || self.prior_share > 0.5) {
                 (samples, kept, self.prior_share) = (samples + 1, kept * forgetting, self.prior_share * forgetting);
             }

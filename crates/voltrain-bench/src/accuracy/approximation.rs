@@ -34,17 +34,17 @@ fn row(system: System, memory: usize, samples: usize) -> Result<String> {
     let records = [Record::new(train.inputs.as_ref(), train.outputs.as_ref())?];
     let settings = Volterra::new().method(Method::Map).order(3).memory(memory).rank(4);
     let model = settings.precision(PRECISION).noise_variance(NOISE * NOISE).fit(&records)?;
-    let member = &model.members()[0];
+    let member = model.members()[0].as_train().context("the member is no train")?;
     let lifting = member.lifting();
-    let scalings = member.output_scalings().collect::<Vec<_>>();
+    let scalings = model.members()[0].scalings();
     let rows = Lifted::new(lifting, &records, &measured_spans(&records, lifting.warm_up()))?.for_many_passes();
-    let targets = rows.targets(&records, |output, y| (y - scalings[output].0) / scalings[output].1)?;
+    let targets = rows.targets(&records, |output, y| scalings[output].apply(y))?;
     let data = Data::new(&rows, &targets)?;
     let unseen = Lifted::whole(lifting, test.inputs.as_ref())?;
 
     let compare = |infer: &dyn Fn(Inference) -> voltrain::bayes::Result<Posterior>| {
         let variances = |exact_flops: f64| {
-            let posterior = infer(Inference { exact_flops, ..Inference::new((NOISE / scalings[0].1).powi(2)) })?;
+            let posterior = infer(Inference { exact_flops, ..Inference::new((NOISE / scalings[0].scale).powi(2)) })?;
             ensure!((posterior.form() == Form::Kronecker) == (exact_flops == 0.0), "too large for an exact covariance");
             Ok(posterior.predict(&unseen)?.model_variance)
         };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use faer::Mat;
 use rayon::prelude::*;
 use voltrain::bayes::{Inference, Prior as CorePrior};
@@ -56,7 +56,7 @@ impl Split {
     /// Steps 2 and 3 of Algorithm 1 on a model fitted under the paper's conventions: the mean, and the standard
     /// deviation of equation (16) without and with the noise. `core` counts from 1.
     pub(super) fn bands(&self, model: &Model, core: usize, precision: f64, noise: f64) -> Result<[Mat<f64>; 3]> {
-        let member = &model.members()[0];
+        let member = model.members()[0].as_train().context("the member is no train")?;
         let rows = Lifted::whole(member.lifting(), self.train[0].as_ref())?;
         let targets = StoredRows::from_mat(self.train[1].as_ref());
         let prior = CorePrior::Tikhonov { precision };
@@ -120,7 +120,8 @@ pub fn study(folder: &Path) -> Result<[Table; 2]> {
         for (order, rank) in [(2, 6), (2, 48), (3, 4)] {
             let models = tanks.models(&paper_settings(start, rank).order(order), STUDY_SEEDS)?;
             for core in 1..=order {
-                let weights = models[0].members()[0].train().core(core - 1).size();
+                let weights =
+                    models[0].members()[0].as_train().context("the member is no train")?.train().core(core - 1).size();
                 let scores = medians(&models, core, PRECISION, NOISE_VARIANCE)?;
                 cores.push(format!("`{name}` | {order} | {rank} | {core} | {weights} | {scores}"));
             }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, ensure};
 use voltrain::bayes::Form;
 use voltrain::mvals::{LocalSolver, MinimumNorm, Ridge, Shape};
-use voltrain::{Member, Method, Model, Record, ReportOptions, Volterra};
+use voltrain::{Member, Method, Model, Record, ReportOptions, TrainMember, Volterra};
 
 use super::files::file_workloads;
 use super::{Job, Machine, Workload};
@@ -151,7 +151,7 @@ impl Input {
         };
         let model = if method == Method::Auto { self.model()? } else { settings.fit(&self.records()?)? };
         let mut flops = 0.0;
-        for (member, train) in model.members().iter().map(|member| (member, member.train())) {
+        for (member, train) in trains(&model).map(|member| (member, member.train())) {
             let shape = Shape::new(train.leading_rank(), member.lifting().width(), train.order(), &train.ranks())?;
             flops += model.summary().sweeps.unwrap_or(1.0) * shape.sweep_cost(self.rows() as usize, solver);
         }
@@ -159,24 +159,30 @@ impl Input {
     }
 }
 
+fn trains(model: &Model) -> impl Iterator<Item = &TrainMember> {
+    model.members().iter().filter_map(Member::as_train)
+}
+
 /// Per row: each member's projection on its basis, and its cores.
 fn mean_flops(model: &Model) -> f64 {
-    let basis = |member: &Member| member.lifting().basis().map_or(0, |basis| basis.nrows() * basis.ncols());
-    model.members().iter().map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
+    let basis = |member: &TrainMember| member.lifting().basis().map_or(0, |basis| basis.nrows() * basis.ncols());
+    trains(model).map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
 }
 
 /// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
 fn band_flops(model: &Model) -> f64 {
     let variance = |member: &Member| {
+        let outputs = member.outputs();
+        let member = member.as_train()?;
         let posterior = member.posterior()?;
         let width = member.lifting().width();
         let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
         let flops = match posterior.form() {
             Form::ParameterSpace => weights.pow(2),
-            Form::SampleSpace => model.summary().outputs[member.outputs().start].rows.min(weights).pow(2),
+            Form::SampleSpace => model.summary().outputs[outputs.start].rows.min(weights).pow(2),
             Form::Kronecker => 2 * (width.pow(2) + (weights / width).pow(2) + weights),
         };
-        Some((member.outputs().len() * flops) as f64)
+        Some((outputs.len() * flops) as f64)
     };
     mean_flops(model) + model.members().iter().filter_map(variance).sum::<f64>()
 }

@@ -62,7 +62,8 @@ impl Fit {
         }
 
         let experiments = self.data.read(settings.warm_start.as_ref(), console)?;
-        let (records, first) = (records(&experiments)?, &experiments[0]);
+        let records = records(&experiments)?;
+        let first = &experiments[0];
         let mut settings = settings.input_names(first.inputs.names.clone()).output_names(first.outputs.names.clone());
         settings.sample_rate = first.sample_rate;
         let bar = console.progress();

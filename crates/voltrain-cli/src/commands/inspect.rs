@@ -23,6 +23,10 @@ pub struct Inspect {
     #[arg(long)]
     json: bool,
 
+    /// For a model: also list every structure that its search tried
+    #[arg(long)]
+    trials: bool,
+
     #[command(flatten)]
     reading: ReadFlags,
 }
@@ -44,14 +48,19 @@ impl Inspect {
             format!("\ninput {} was seen from {} to {}", input.name, figure(input.min), figure(input.max))
         });
         console::print(format_args!("{model}{}", ranges.collect::<String>()))?;
+        for search in model.summary().searches.iter().filter(|_| self.trials) {
+            console::print(format_args!("\n{search}"))?;
+        }
         describe::warn_of_fit(model, console);
         Ok(())
     }
 
     fn show_data(&self, table: &Table, console: Console) -> Result {
-        let (columns, format) = (table.summaries(), table.format().to_string());
+        let columns = table.summaries();
+        let format = table.format().to_string();
         if self.json {
-            let (sample_rate, notes) = (table.sample_rate(), table.notes());
+            let sample_rate = table.sample_rate();
+            let notes = table.notes();
             let json = json!({ "format": format, "sample_rate": sample_rate, "columns": columns, "notes": notes });
             return console::print_json(&json);
         }

@@ -65,7 +65,8 @@ impl Simulate {
 
 /// Each part is a suffix and a matrix of samples × outputs.
 fn write(out: &mut dyn Write, model: &Model, parts: &[(&str, MatRef<'_, f64>)]) -> io::Result<()> {
-    let (mut names, mut columns) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut columns = Vec::new();
     for (index, output) in model.outputs().iter().enumerate() {
         for (suffix, values) in parts {
             names.push(format!("{}_{suffix}", output.name));

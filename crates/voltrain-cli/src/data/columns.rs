@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use voltrain::Model;
+use voltrain::{Model, check_names};
 use voltrain_io::{ColumnKind, ErrorKind, Selection, Table};
 
 use super::quoted;
@@ -37,9 +37,8 @@ impl<'a> Columns<'a> {
         };
         let names = selection.names();
         let failure = |message: String| Err(Failure::data(message).in_file(files::name(path)));
-        if let Some((_, name)) = names.iter().enumerate().find(|&(k, name)| names[..k].contains(name)) {
-            return failure(format!("`{name}` is chosen twice as an {side}; name each column once"));
-        }
+        let signals = if side == "input" { "inputs" } else { "outputs" };
+        check_names(signals, names).map_err(|error| Failure::from(error).in_file(files::name(path)))?;
         if !self.remembered.is_empty() && names.len() != self.remembered.len() {
             return failure(format!(
                 "the model's {side}s are {}, but the chosen columns are {}; give one column for each with --{side}",
@@ -54,7 +53,8 @@ impl<'a> Columns<'a> {
         match signals(table)[..] {
             [only] => Ok(table.select(&[only])?),
             ref several => {
-                let (side, several) = (self.side, quoted(several.iter().copied()));
+                let side = self.side;
+                let several = quoted(several.iter().copied());
                 let message = format!("choose the {side} columns with --{side}; the signals are {several}");
                 Err(Failure::usage(message).in_file(files::name(path)))
             }

@@ -87,7 +87,8 @@ impl ExperimentFlags {
     }
 
     fn check_paths(&self) -> Result {
-        let (inputs, outputs) = (self.data.len(), self.output_data.len());
+        let inputs = self.data.len();
+        let outputs = self.output_data.len();
         if outputs != 0 && outputs != inputs {
             let message = format!("--output-data needs one file per DATA file, but it has {outputs} for {inputs}");
             return Err(Failure::usage(message));
@@ -105,7 +106,9 @@ impl ExperimentFlags {
         model: Option<&Model>,
         console: Console,
     ) -> Result<Experiment> {
-        let (reading, rows, file) = (self.reading(), self.inputs.rows(), files::name(path));
+        let reading = self.reading();
+        let rows = self.inputs.rows();
+        let file = files::name(path);
         let table = reading.read_aloud(path, console)?;
         let sample_rate = table.sample_rate();
         let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?;
@@ -117,13 +120,15 @@ impl ExperimentFlags {
             return Ok(Experiment { file, rows, inputs, outputs, sample_rate });
         };
         let [inputs] = table.take([&inputs], rows)?;
-        let (table, output_file) = (reading.read_aloud(output_path, console)?, files::name(output_path));
+        let table = reading.read_aloud(output_path, console)?;
+        let output_file = files::name(output_path);
         check_rates((&file, sample_rate), (&output_file, table.sample_rate()))?;
         let sample_rate = sample_rate.or(table.sample_rate());
         let outputs = outputs.select(&table, output_path)?.allow_missing();
         let [outputs] = table.take([&outputs], rows)?;
         if inputs.rows != outputs.rows {
-            let (ours, theirs) = (rows.start + inputs.rows, rows.start + outputs.rows);
+            let ours = rows.start + inputs.rows;
+            let theirs = rows.start + outputs.rows;
             return Err(Failure::data(format!(
                 "{file} has {ours} rows but {output_file} has {theirs}; if they start together, pass --rows {}",
                 Rows { end: Some(ours.min(theirs)), ..rows }

@@ -59,7 +59,7 @@ fn bad_data_is_named_by_file_column_and_row() {
     let cases: [(&str, &[&str]); 13] = [
         ("a.csv --input v --output y", &["a.csv", "no column `v`", "`u`, `y`"]),
         ("a.csv --input u --output 3", &["no column `3`"]),
-        ("a.csv --input u,1 --output y", &["`u` is chosen twice"]),
+        ("a.csv --input u,1 --output y", &["`u` occurs twice"]),
         ("a.csv --input y --output y", &["both an input and an output"]),
         ("a.csv --input u --output-data short.csv", &["a.csv has 200 rows", "short.csv has 150"]),
         ("a.csv --input u --output y --rows 100:300", &["200 rows"]),

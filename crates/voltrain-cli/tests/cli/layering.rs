@@ -6,12 +6,13 @@ use serde_json::Value;
 
 use crate::scratch::{finish, repository};
 
-/// From the bottom up. `voltrain-io` stands beside it.
-const STACK: [&[&str]; 6] = [
+/// From the bottom up. `voltrain-io` and `voltrain-atomic` stand beside it.
+const STACK: [&[&str]; 7] = [
     &["voltrain-tt"],
     &["voltrain-lift"],
     &["voltrain-mvals", "voltrain-statespace"],
     &["voltrain-bayes"],
+    &["voltrain-model"],
     &["voltrain"],
     &["voltrain-cli", "voltrain-py", "voltrain-bench"],
 ];
@@ -23,6 +24,7 @@ fn cargo(line: &str) -> String {
 fn may_depend(user: &str, used: &str) -> bool {
     let row = |name| STACK.iter().position(|row| row.contains(&name)).unwrap_or_else(|| panic!("{name} has no row"));
     match (user, used) {
+        (_, "voltrain-atomic") => true,
         ("voltrain-io", _) => false,
         (_, "voltrain-io") => row(user) == STACK.len() - 1,
         _ => row(used) < row(user),

@@ -1,10 +1,8 @@
 //! Output files that never damage what was there.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
 
 use crate::{Error, ErrorKind};
@@ -16,64 +14,13 @@ use crate::{Error, ErrorKind};
 /// refused. Devices and pipes, such as `/dev/null` and `/dev/stdout`, are written directly.
 pub fn write_atomic(path: impl AsRef<Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let path = path.as_ref();
-    let fill = |file: &File| {
-        let mut out = BufWriter::new(file);
-        write(&mut out)?;
-        out.flush()
-    };
-    let written = regular_target(path).and_then(|target| match target {
-        Some(target) => {
-            let file = stand_in(&target)?;
-            fill(&file)?;
-            file.commit()
-        }
-        None => fill(&OpenOptions::new().append(true).open(path)?),
-    });
-    written.map_err(|error| Error::new(Some(path), error))
-}
-
-/// The regular file, existing or not, that `path` leads to.
-fn regular_target(path: &Path) -> io::Result<Option<PathBuf>> {
-    match fs::metadata(path) {
-        Ok(metadata) if !metadata.is_file() => return Ok(None),
-        // This includes a loop of links, so the walk below ends.
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        _ => {}
-    }
-    let mut target = path.to_path_buf();
-    // An open descriptor is a stream even if the shell pointed it at a file.
-    while !target.starts_with("/proc") && !target.starts_with("/dev/fd") {
-        match fs::read_link(&target) {
-            Ok(link) => target.set_file_name(link),
-            Err(_) => return Ok(Some(target)),
-        }
-    }
-    Ok(None)
-}
-
-/// An empty file that takes the place of `target` if it is committed, and is removed if not.
-fn stand_in(target: &Path) -> io::Result<AtomicWriteFile> {
-    // A rename needs no leave to write the file that it replaces.
-    if fs::metadata(target).is_ok_and(|metadata| metadata.permissions().readonly()) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
-    }
-    AtomicWriteFile::open(target).map_err(|error| match (error.kind(), target.parent()) {
-        (io::ErrorKind::NotFound, Some(folder)) => {
-            io::Error::new(error.kind(), format!("there is no folder {}", folder.display()))
-        }
-        _ => error,
-    })
+    voltrain_atomic::write(path, write).map_err(|error| Error::new(Some(path), error))
 }
 
 /// Refuses a `path` that [`write_atomic`] could not write, and changes nothing. Call it before long work.
 pub fn ensure_writable(path: impl AsRef<Path>) -> Result<(), Error> {
     let path = path.as_ref();
-    let tried = if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
-        Err(io::Error::new(io::ErrorKind::IsADirectory, "this is a folder; give the name of a file"))
-    } else {
-        regular_target(path).and_then(|target| target.map_or(Ok(()), |target| stand_in(&target).map(drop)))
-    };
-    tried.map_err(|error| Error::new(Some(path), error))
+    voltrain_atomic::ensure_writable(path).map_err(|error| Error::new(Some(path), error))
 }
 
 /// Refuses an `output` path that is one of the `inputs` under any spelling or link. An input `-` is standard input.

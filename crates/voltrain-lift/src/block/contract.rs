@@ -24,7 +24,9 @@ pub struct Slices {
 impl Slices {
     /// Reorders a core.
     pub fn new(core: &Core) -> Self {
-        let (left, mode, right) = (core.left(), core.mode(), core.right());
+        let left = core.left();
+        let mode = core.mode();
+        let right = core.right();
         let weights = (0..left * right).flat_map(|k| (0..mode).map(move |i| core[(k % left, i, k / left)]));
         Self { left, right, weights: weights.collect() }
     }

@@ -115,7 +115,8 @@ impl Correlate<'_> {
 
     #[inline(always)]
     fn tile<S: Simd, const J: usize, const K: usize>(&mut self, simd: S, i: usize, at: usize) -> usize {
-        let (a, b) = (&self.a[i..i + J], &self.b[at..at + K]);
+        let a = &self.a[i..i + J];
+        let b = &self.b[at..at + K];
         let mut sums = [[simd.splat_f64s(0.0); J]; K];
         for n in 0..BLOCK / S::F64_LANES {
             for k in 0..K {

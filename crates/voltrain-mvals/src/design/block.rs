@@ -36,7 +36,8 @@ impl DesignBlock<'_> {
 
     /// `out` = A·weights, one column per output.
     pub(crate) fn apply(&self, out: &mut [Column], weights: &[f64], scratch: &mut Vec<Column>) {
-        let ((states, matrices), outputs) = (self.buffers(scratch), self.targets.len());
+        let (states, matrices) = self.buffers(scratch);
+        let outputs = self.targets.len();
         let rank = states.len();
         combine(matrices, self.lifted, weights);
         states.iter_mut().enumerate().for_each(|(a, state)| sum_products(state, &matrices[a..], rank, self.right));

@@ -27,9 +27,11 @@ impl KhatriRao {
 
     /// The given blocks of a design, and the outputs measured in them.
     pub fn gather(design: &dyn Design, blocks: Range<usize>) -> (Self, Vec<f64>) {
-        let (size, source) = (design.dimensions(), design.data().rows());
+        let size = design.dimensions();
+        let source = design.data().rows();
         let samples: usize = blocks.clone().map(|index| source.rows_in(index)).sum();
-        let (mut rows, mut targets) = (Self::zeros(samples * size.outputs, size.width, size.span), Vec::new());
+        let mut rows = Self::zeros(samples * size.outputs, size.width, size.span);
+        let mut targets = Vec::new();
         let mut scratch = Vec::new();
         design.visit(blocks, &mut |block| {
             let samples = source.rows_in(block.index);

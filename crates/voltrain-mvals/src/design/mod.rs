@@ -34,7 +34,8 @@ pub trait Design: Sync {
 
     /// The sizes that decide what a solver costs.
     fn dimensions(&self) -> Dimensions {
-        let (rows, targets) = (self.data().rows(), self.data().targets());
+        let rows = self.data().rows();
+        let targets = self.data().targets();
         Dimensions { samples: rows.count(), outputs: targets.width(), width: rows.width(), span: self.span() }
     }
 }
@@ -81,7 +82,9 @@ impl Dimensions {
 pub fn residual_squares(design: &dyn Design, weights: &[f64]) -> f64 {
     let size = design.dimensions();
     let run = |blocks| {
-        let (mut sum, mut residual, mut scratch) = (0.0, vec![Column::ZERO; size.outputs], Vec::new());
+        let mut sum = 0.0;
+        let mut residual = vec![Column::ZERO; size.outputs];
+        let mut scratch = Vec::new();
         design.visit(blocks, &mut |block| {
             block.residual(&mut residual, weights, &mut scratch);
             sum += squares(&residual);
@@ -95,11 +98,14 @@ pub fn residual_squares(design: &dyn Design, weights: &[f64]) -> f64 {
 pub fn environment_moments(design: &dyn Design, stride: usize) -> Mat<f64> {
     const PANEL: usize = 12;
     let size @ Dimensions { outputs, span, .. } = design.dimensions();
-    let (stride, rows) = (stride.max(1), design.data().rows());
+    let stride = stride.max(1);
+    let rows = design.data().rows();
     // Panel q holds columns PANEL·q.. of the triangle, from their diagonal down.
     let panel = |start: usize| (start..span, start..span.min(start + PANEL));
     let run = |picks: Range<usize>| {
-        let (mut sum, mut left, mut environment) = (vec![0.0; span * span], Vec::new(), Vec::new());
+        let mut sum = vec![0.0; span * span];
+        let mut left = Vec::new();
+        let mut environment = Vec::new();
         for pick in picks {
             design.visit(pick * stride..pick * stride + 1, &mut |block| {
                 for output in 0..outputs {

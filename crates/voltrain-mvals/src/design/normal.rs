@@ -26,7 +26,8 @@ impl NormalEquations {
     /// What [`NormalEquations::new`] costs.
     pub fn flops(size: Dimensions) -> f64 {
         let pairs = |n: usize| n as f64 * (n as f64 + 1.0) / 2.0;
-        let (lifted, environment) = (pairs(size.width), pairs(size.span));
+        let lifted = pairs(size.width);
+        let environment = pairs(size.span);
         size.samples as f64 * (2.0 * lifted * environment + 8.0 * (lifted + environment * size.outputs as f64))
     }
 
@@ -34,17 +35,21 @@ impl NormalEquations {
     pub fn new(design: &dyn Design, weights: &[f64]) -> Self {
         let size @ Dimensions { outputs, width, span, .. } = design.dimensions();
         let lifted_is_longer = width >= span;
-        let (long, short) = (pairs(width.max(span)), pairs(width.min(span)));
-        let (products, unknowns) = (long.len() * short.len(), size.unknowns());
+        let long = pairs(width.max(span));
+        let short = pairs(width.min(span));
+        let products = long.len() * short.len();
+        let unknowns = size.unknowns();
         let run = |blocks| {
             let mut sums = vec![0.0; products + unknowns + 1];
-            let (mut panel, mut all_short, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
+            let mut panel = Vec::new();
+            let mut all_short = Vec::new();
+            let mut scratch = Vec::new();
             let mut residual = vec![Column::ZERO; outputs];
             design.visit(blocks, &mut |block| {
                 let (sums, rest) = sums.split_at_mut(products);
                 let factors = [(block.lifted, 1), (block.environment(&mut scratch), outputs)];
-                let (longer, shorter) =
-                    (factors[usize::from(!lifted_is_longer)], factors[usize::from(lifted_is_longer)]);
+                let longer = factors[usize::from(!lifted_is_longer)];
+                let shorter = factors[usize::from(lifted_is_longer)];
                 let all_short = multiply_pairs(&mut all_short, shorter, &short);
                 for (some, sums) in long.chunks(PANEL).zip(sums.chunks_mut(PANEL * short.len())) {
                     correlate(sums, multiply_pairs(&mut panel, longer, some), all_short);
@@ -64,10 +69,12 @@ impl NormalEquations {
             .collect();
         let mut gram = Mat::zeros(unknowns, unknowns);
         for column in 0..unknowns {
-            let (j, m) = (column % width, column / width);
+            let j = column % width;
+            let m = column / width;
             for (k, entries) in gram.col_as_slice_mut(column).chunks_mut(width).enumerate().skip(m) {
                 for (i, entry) in entries.iter_mut().enumerate() {
-                    let (lifted, environment) = (pair_index(i, j), pair_index(k, m));
+                    let lifted = pair_index(i, j);
+                    let environment = pair_index(k, m);
                     let (long, short) = if lifted_is_longer { (lifted, environment) } else { (environment, lifted) };
                     *entry = sums[places[long].0 + places[long].1 * short];
                 }

@@ -36,7 +36,9 @@ impl LocalSolver for MatrixFree {
         let preconditioner = Preconditioner::new(design, self.ridge)?;
         let (mut descent, _) = sum_pass(design, true, |block, out, scratch| block.residual(out, weights, scratch));
         descent.iter_mut().zip(weights.iter()).for_each(|(descent, weight)| *descent -= self.ridge * weight);
-        let (mut direction, mut previous, mut gained) = (vec![0.0; weights.len()], f64::INFINITY, 0.0);
+        let mut direction = vec![0.0; weights.len()];
+        let mut previous = f64::INFINITY;
+        let mut gained = 0.0;
         for step in 1..=self.steps {
             let scaled = preconditioner.apply(&descent);
             let current = dot(&descent, &scaled);
@@ -67,7 +69,8 @@ impl LocalSolver for MatrixFree {
     }
 
     fn cost(&self, size: Dimensions) -> f64 {
-        let (width, span) = (size.width as f64, size.span as f64);
+        let width = size.width as f64;
+        let span = size.span as f64;
         let pass = size.samples as f64 * (span * (4.0 * width + 16.0) + 16.0 * span.sqrt() * size.outputs as f64);
         let moments = (size.equations() / stride(size)) as f64 * span * span;
         (self.steps + 1) as f64 * (pass + 4.0 * width * span * (width + span))
@@ -76,7 +79,8 @@ impl LocalSolver for MatrixFree {
     }
 
     fn bytes(&self, size: Dimensions) -> f64 {
-        let (width, span) = (size.width as f64, size.span as f64);
+        let width = size.width as f64;
+        let span = size.span as f64;
         8.0 * (6.0 * (width + span).powi(2) + (rayon::current_num_threads() * BLOCK * (size.outputs + 1)) as f64 * span)
     }
 }
@@ -93,8 +97,10 @@ fn sum_pass(
 ) -> (Vec<f64>, f64) {
     let size = design.dimensions();
     let run = |blocks| {
-        let (mut sum, mut total) = (vec![0.0; size.unknowns()], 0.0);
-        let (mut out, mut scratch) = (vec![Column::ZERO; size.outputs], Vec::new());
+        let mut sum = vec![0.0; size.unknowns()];
+        let mut total = 0.0;
+        let mut out = vec![Column::ZERO; size.outputs];
+        let mut scratch = Vec::new();
         design.visit(blocks, &mut |block| {
             values(&block, &mut out, &mut scratch);
             total += squares(&out);
@@ -129,7 +135,8 @@ impl<'a> Preconditioner<'a> {
     }
 
     fn apply(&self, vector: &[f64]) -> Vec<f64> {
-        let (rows, columns) = (self.lifted.vectors.as_ref(), self.environment.vectors.as_ref());
+        let rows = self.lifted.vectors.as_ref();
+        let columns = self.environment.vectors.as_ref();
         let sandwich = |a, b, c| linalg::product(linalg::product(a, b, Par::Seq).as_ref(), c, Par::Seq);
         let mut rotated =
             sandwich(rows.transpose(), MatRef::from_column_major_slice(vector, rows.nrows(), columns.nrows()), columns);

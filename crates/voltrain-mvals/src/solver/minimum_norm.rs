@@ -20,7 +20,8 @@ pub struct MinimumNorm;
 
 impl MinimumNorm {
     fn factorisation_flops(size: Dimensions) -> f64 {
-        let (equations, unknowns) = (size.equations() as f64, size.unknowns() as f64);
+        let equations = size.equations() as f64;
+        let unknowns = size.unknowns() as f64;
         4.0 * equations * unknowns * equations.min(unknowns)
     }
 
@@ -45,7 +46,9 @@ impl LocalSolver for MinimumNorm {
         if let Some(solver) = Self::iterative(size) {
             return solver.solve(design, weights);
         }
-        let (blocks, unknowns, par) = (size.blocks(), size.unknowns(), linalg::threads());
+        let blocks = size.blocks();
+        let unknowns = size.unknowns();
+        let par = linalg::threads();
         let (matrix, targets) = if blocks <= Self::stage(size) {
             let (rows, targets) = KhatriRao::gather(design, 0..blocks);
             (rows.dense(), MatRef::from_column_major_slice(&targets, targets.len(), 1).to_owned())
@@ -54,7 +57,8 @@ impl LocalSolver for MinimumNorm {
             let mut factor = Mat::zeros(0, unknowns + 1);
             for start in (0..blocks).step_by(Self::stage(size)) {
                 let (rows, targets) = KhatriRao::gather(design, start..blocks.min(start + Self::stage(size)));
-                let (dense, targets) = (rows.dense(), MatRef::from_column_major_slice(&targets, targets.len(), 1));
+                let dense = rows.dense();
+                let targets = MatRef::from_column_major_slice(&targets, targets.len(), 1);
                 factor = linalg::triangular_factor(faer::concat![[factor], [dense, targets]], par)?;
             }
             (factor.subcols(0, unknowns).to_owned(), factor.subcols(unknowns, 1).to_owned())

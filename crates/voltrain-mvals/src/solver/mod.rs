@@ -45,8 +45,9 @@ impl Ridge {
 
     fn cheapest(&self, size: Dimensions) -> Box<dyn LocalSolver> {
         let Self { ridge, steps } = *self;
-        let (parameters, samples, free) =
-            (ParameterSpace { ridge }, SampleSpace { ridge }, MatrixFree { ridge, steps });
+        let parameters = ParameterSpace { ridge };
+        let samples = SampleSpace { ridge };
+        let free = MatrixFree { ridge, steps };
         if parameters.cost(size).min(samples.cost(size)) > Self::WORTH_OF_EXACT * free.cost(size) {
             Box::new(free)
         } else if parameters.cost(size) <= samples.cost(size) {

@@ -31,7 +31,8 @@ pub(super) struct Reflections {
 
 /// `a = Q [R; 0]`, with R of min(m, n) rows. The entries of `a` must be finite and far from overflow.
 pub(super) fn factor(mut a: Mat<f64>, par: Par) -> (Reflections, Mat<f64>) {
-    let (size, n) = (a.nrows().min(a.ncols()), a.ncols());
+    let size = a.nrows().min(a.ncols());
+    let n = a.ncols();
     let mut r = Mat::zeros(size, n);
     let mut triangles = Mat::zeros(BLOCK.min(size), size);
     for start in (0..size).step_by(BLOCK) {
@@ -103,7 +104,9 @@ fn update(v: MatRef<'_, f64>, solve: &(dyn Fn(MatMut<'_, f64>) + Sync), c: MatMu
     }
     // Each product would otherwise repack Vᵀ.
     let v_transposed = transposed(v);
-    let (par, mut strips, mut rest) = (worthwhile(par, v.nrows(), v.ncols(), c.ncols()), Vec::new(), c);
+    let par = worthwhile(par, v.nrows(), v.ncols(), c.ncols());
+    let mut strips = Vec::new();
+    let mut rest = c;
     while rest.ncols() > 0 {
         let width = STRIP.min(rest.ncols());
         let (strip, later) = rest.split_at_col_mut(width);

@@ -60,7 +60,8 @@ impl Svd {
 fn squarish_svd(a: MatRef<'_, f64>, par: Par) -> Result<Svd> {
     let (rows, columns) = a.shape();
     if a.norm_max() == 0.0 {
-        let (u, v) = (Mat::identity(rows, columns), Mat::identity(columns, columns));
+        let u = Mat::identity(rows, columns);
+        let v = Mat::identity(columns, columns);
         return Ok(Svd { u, values: vec![0.0; columns], v });
     }
     // The transpose has another bidiagonal form, and so is a second chance.
@@ -70,8 +71,12 @@ fn squarish_svd(a: MatRef<'_, f64>, par: Par) -> Result<Svd> {
 
 fn try_svd(a: MatRef<'_, f64>, par: Par) -> Option<Svd> {
     let (m, n) = a.shape();
-    let (size, thin, par) = (m.min(n), ComputeSvdVectors::Thin, worthwhile(par, m, n, n / 32));
-    let (mut u, mut s, mut v) = (Mat::zeros(m, size), Diag::zeros(size), Mat::zeros(n, size));
+    let size = m.min(n);
+    let thin = ComputeSvdVectors::Thin;
+    let par = worthwhile(par, m, n, n / 32);
+    let mut u = Mat::zeros(m, size);
+    let mut s = Diag::zeros(size);
+    let mut v = Mat::zeros(n, size);
     let mut scratch = MemBuffer::new(svd_scratch::<f64>(m, n, thin, thin, par, Default::default()));
     let stack = MemStack::new(&mut scratch);
     faer::linalg::svd::svd(a, s.as_mut(), Some(u.as_mut()), Some(v.as_mut()), par, stack, Default::default()).ok()?;
@@ -90,7 +95,8 @@ pub fn symmetric_eigen(a: MatRef<'_, f64>, par: Par) -> Result<Eigen> {
         return Ok(Eigen { values: vec![0.0; n], vectors: Mat::identity(n, n) });
     }
     let par = worthwhile(par, n, n, n / 32);
-    let (mut s, mut vectors) = (Diag::zeros(n), Mat::zeros(n, n));
+    let mut s = Diag::zeros(n);
+    let mut vectors = Mat::zeros(n, n);
     let mut scratch =
         MemBuffer::new(self_adjoint_evd_scratch::<f64>(n, ComputeEigenvectors::Yes, par, Default::default()));
     let stack = MemStack::new(&mut scratch);

@@ -80,8 +80,10 @@ impl TensorTrain {
             let left = if d == 0 { ours.left() } else { ours.left().saturating_mul(theirs.left()) };
             let mut product = Core::zeros(left, ours.mode(), ours.right().saturating_mul(theirs.right()))?;
             for (column, out) in product.data_mut().chunks_exact_mut(left).enumerate() {
-                let (i, b) = (column % ours.mode(), column / ours.mode());
-                let (x, y) = (ours.fibre(i, b % ours.right()), theirs.fibre(i, b / ours.right()));
+                let i = column % ours.mode();
+                let b = column / ours.mode();
+                let x = ours.fibre(i, b % ours.right());
+                let y = theirs.fibre(i, b / ours.right());
                 if d == 0 {
                     out.iter_mut().zip(x.iter().zip(y)).for_each(|(out, (x, y))| *out = x * y);
                 } else {
@@ -100,7 +102,9 @@ impl TensorTrain {
         check_index("core", d, self.order())?;
         let old = &self.cores[d];
         check_equal("the number of columns of the matrix", matrix.ncols(), old.mode())?;
-        let (left, mode, par) = (old.left(), matrix.nrows(), linalg::threads());
+        let left = old.left();
+        let mode = matrix.nrows();
+        let par = linalg::threads();
         let mut new = Core::zeros(left, mode, old.right())?;
         for (b, block) in new.data_mut().chunks_exact_mut(left * mode).enumerate() {
             let block = MatMut::from_column_major_slice_mut(block, left, mode);

@@ -42,13 +42,8 @@ struct Unchecked {
 impl TryFrom<Unchecked> for TensorTrain {
     type Error = Error;
 
-    /// A stored centre is kept only if the cores bear it out.
     fn try_from(stored: Unchecked) -> Result<Self> {
-        let mut train = Self::new(stored.cores)?;
-        if stored.centre.is_some_and(|centre| train.is_orthogonal_around(centre)) {
-            train.centre = stored.centre;
-        }
-        Ok(train)
+        Self::with_centre(stored.cores, stored.centre)
     }
 }
 
@@ -61,6 +56,15 @@ impl TensorTrain {
         check_equal("the right rank of the last core", last.right(), 1)?;
         let centre = (cores.len() == 1).then_some(0);
         Ok(Self { cores, centre })
+    }
+
+    /// As [`TensorTrain::new`], with an orthogonality centre that is kept only if the cores bear it out.
+    pub fn with_centre(cores: Vec<Core>, centre: Option<usize>) -> Result<Self> {
+        let mut train = Self::new(cores)?;
+        if centre.is_some_and(|centre| train.is_orthogonal_around(centre)) {
+            train.centre = centre;
+        }
+        Ok(train)
     }
 
     /// The number of cores.
@@ -134,6 +138,7 @@ impl TensorTrain {
 }
 
 fn check_bond(core: usize, first: &Core, second: &Core) -> Result<()> {
-    let (right, left) = (first.right(), second.left());
+    let right = first.right();
+    let left = second.left();
     if right == left { Ok(()) } else { Err(Error::Bond { core, right, left }) }
 }

@@ -74,7 +74,8 @@ impl TruncatingSweep {
     pub(super) fn split(&mut self, mode: usize, unfolding: MatRef<'_, f64>) -> Result<Core> {
         let linalg::Svd { u, values, v } = linalg::svd(unfolding, linalg::threads())?;
         let allowed = values.iter().fold(0.0, |norm, value| f64::hypot(norm, value * self.per_bond.tolerance));
-        let (mut rank, mut dropped) = (values.len(), 0.0_f64);
+        let mut rank = values.len();
+        let mut dropped = 0.0_f64;
         while rank > 1 && (rank > self.per_bond.max_rank || dropped.hypot(values[rank - 1]) <= allowed) {
             rank -= 1;
             dropped = dropped.hypot(values[rank]);

@@ -81,7 +81,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn any_small_record_gives_an_error_or_a_model_that_can_be_saved(
+    fn any_small_record_is_too_short_or_gives_a_model_that_can_be_saved(
         values in prop::collection::vec(prop_oneof![4 => -2.0..2.0, 2 => Just(0.0), 1 => -1e9..1e9], 4..160),
         method in prop::sample::select(Method::NAMES),
         (inputs, outputs, order, memory) in (1..3usize, 1..3usize, 1..4usize, 1..4usize),
@@ -94,9 +94,14 @@ proptest! {
             Method::Mvmals => Volterra::new().method(Method::Mvmals).order(order).memory(memory),
             method => Volterra::new().method(method).order(order).memory(memory).rank(2),
         };
-        if let Ok(model) = settings.fit(&[record]) {
-            let opened = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
-            prop_assert!(opened.simulate(record.inputs()).unwrap().mean() == model.simulate(record.inputs()).unwrap().mean());
+        match settings.fit(&[record]) {
+            Ok(model) => {
+                let opened = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+                prop_assert!(opened.simulate(record.inputs()).unwrap().mean() == model.simulate(record.inputs()).unwrap().mean());
+            }
+            Err(Error::TooFewRows { .. }) => prop_assert!(rows < 10 + memory, "{rows} rows were refused"),
+            Err(Error::ConstantInputs) => prop_assert!(record.inputs().col_iter().all(|u| u.min() == u.max())),
+            Err(error) => prop_assert!(false, "{error}"),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use voltrain::{Effort, Error, LagBasis, Prior, Record, Volterra};
+use voltrain::{Effort, Error, LagBasis, Outcome, Prior, Record, StopReason, Volterra};
 
 use crate::systems::*;
 
@@ -74,7 +74,7 @@ fn finds_a_long_dead_time() {
     let (system, u) = (|u: &[f64]| wiener(&delayed(u, 150)), noise(2000, 4));
     let model = fit(&Volterra::new(), &u, &noisy(&system(&u), 0.05, 5)).unwrap();
     assert!(error(&model, system) < 0.04);
-    assert!(model.members().iter().all(|member| (140..=150).contains(&member.lifting().delays()[0])));
+    assert!(model.members().iter().all(|member| (140..=150).contains(&member.structure().delays[0])));
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn the_seed_and_not_the_threads_decides_the_model() {
 fn what_is_given_stays_fixed() {
     let (u, y) = wiener_record(600, 12);
     let model = fit(&Volterra::new().order(4).rank(2).memory(9).delays(vec![1]).noise_variance(0.25), &u, &y).unwrap();
-    for member in model.members() {
+    for member in trains(&model) {
         assert_eq!(
             (member.train().ranks(), member.lifting().memory(), member.lifting().delays()),
             (vec![2; 3], 9, &[1][..])
@@ -158,7 +158,7 @@ fn what_is_given_stays_fixed() {
             < 1e-12
     );
     let capped = fit(&Volterra::new().max_rank(2), &u, &y).unwrap();
-    assert!(capped.members().iter().all(|member| member.train().ranks().iter().all(|&rank| rank <= 2)));
+    assert!(trains(&capped).all(|member| member.train().ranks().iter().all(|&rank| rank <= 2)));
     assert!(error(&fit(&Volterra::new().precision(1e9).noise_variance(1.0), &u, &y).unwrap(), wiener) > 0.4);
 }
 
@@ -173,7 +173,7 @@ fn other_priors_and_bases_fit_too() {
     {
         let model = fit(&settings, &u, &y).unwrap();
         assert!(error(&model, wiener) < bound, "{model}");
-        assert!(model.members().iter().all(|member| width.is_none_or(|width| member.lifting().width() == width)));
+        assert!(trains(&model).all(|member| width.is_none_or(|width| member.lifting().width() == width)));
     }
 }
 
@@ -187,4 +187,20 @@ fn an_observer_can_stop_the_fit() {
         Volterra::new().fit_observed(&[Record::from_slices(&u, &y).unwrap()], &stop),
         Err(Error::Cancelled)
     ));
+}
+
+#[test]
+fn the_log_has_every_trial_and_says_why_the_search_ended() {
+    let (u, y) = wiener_record(400, 14);
+    let stop = |settings: Volterra| {
+        let model = fit(&settings, &u, &y).unwrap();
+        let (log, fit) = (&model.summary().searches[0], &model.summary().outputs[0]);
+        assert_eq!(log.trials.len(), fit.candidates);
+        let linear = fit.linear_held_out_rmse.unwrap() / fit.deviation;
+        assert!(matches!(log.trials[0].outcome, Outcome::Error(error) if (error - linear).abs() < 1e-12));
+        log.stop
+    };
+    assert_eq!(stop(Volterra::new().order(1)), StopReason::Fixed);
+    assert_eq!(stop(Volterra::new().order(2).memory(2).effort(Effort::Thorough)), StopReason::Converged);
+    assert_eq!(stop(Volterra::new().order(16).rank(9).effort(Effort::Quick)), StopReason::Budget);
 }

@@ -1,7 +1,6 @@
-//! Fitting, against known systems and closed forms, and the model file.
+//! Fitting, against known systems and closed forms.
 
 mod awkward;
 mod default;
-mod file;
 mod fixed;
 mod systems;

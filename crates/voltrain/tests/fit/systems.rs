@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
 use voltrain::faer::{Mat, MatRef};
-use voltrain::{Model, Record, Result, Volterra};
+use voltrain::{Model, Record, Result, TrainMember, Volterra};
 
 pub fn noise(rows: usize, seed: u64) -> Vec<f64> {
     StandardNormal.sample_iter(ChaCha8Rng::seed_from_u64(seed)).take(rows).collect()
@@ -61,4 +61,9 @@ pub fn error(model: &Model, system: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
 /// Whether a warning's text has these words.
 pub fn warns(model: &Model, words: &str) -> bool {
     model.summary().warnings.iter().any(|warning| warning.to_string().contains(words))
+}
+
+/// The members, all of which must be trains.
+pub fn trains(model: &Model) -> impl Iterator<Item = &TrainMember> {
+    model.members().iter().map(|member| member.as_train().unwrap())
 }

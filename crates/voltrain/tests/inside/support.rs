@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
-use serde_json::{Value, json};
 use voltrain::bayes::Inference;
 use voltrain::faer::{Mat, MatRef};
 use voltrain::lift::{Lifted, Lifting, StoredRows};
 use voltrain::mvals::Data;
 use voltrain::tt::{Core, TensorTrain};
-use voltrain::{Method, Model, Prior, Record, Volterra};
+use voltrain::{
+    Input, Member, Method, Model, Noise, Output, Past, Prior, Record, Scaling, Share, Summary, TrainMember, Volterra,
+};
 
 pub fn noise(rows: usize, columns: usize, seed: u64) -> Mat<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -72,17 +73,22 @@ pub static MIXED: LazyLock<Model> = LazyLock::new(|| {
 /// Weight, outputs, lifting, (order, rank), and (samples behind the posterior, whether it is exact).
 pub type Shape = (f64, std::ops::Range<usize>, Lifting, (usize, usize), (usize, bool));
 
-/// A model of random members. No fit can be told to choose them, so they replace those of a serialised one.
+/// A model of random members, which no fit can be told to choose.
 pub fn mixture(shapes: &[Shape]) -> Model {
-    let (inputs, outputs) = (shapes[0].2.inputs(), shapes[shapes.len() - 1].1.end);
-    let (u, y) = (noise(50, inputs, 0), noise(50, outputs, 1));
-    let mut model = json!(paper(1, 1, 1).fit(&record(&u, &y)).unwrap());
-    model["summary"]["method"] = json!(Method::Auto);
-    model["members"] = shapes.iter().zip(0..).map(|(shape, seed)| member(shape, seed)).collect();
-    serde_json::from_value(model).unwrap()
+    let inputs = (1..=shapes[0].2.inputs()).map(|k| Input::new(format!("u{k}"), -2.0, 2.0)).collect();
+    let output = |index: usize| {
+        let own = shapes.iter().enumerate().filter(|(_, shape)| shape.1.contains(&index));
+        let shares = own.map(|(member, shape)| Share { member, weight: shape.0 }).collect();
+        Output::new(format!("y{}", index + 1), shares, Some(Noise::constant(0.01)))
+    };
+    let outputs: Vec<_> = (0..shapes[shapes.len() - 1].1.end).map(output).collect();
+    let mut summary = Summary::default();
+    summary.outputs.resize(outputs.len(), Default::default());
+    let members = shapes.iter().zip(0..).map(|(shape, seed)| member(shape, seed)).collect();
+    Model::new(inputs, outputs, members, Vec::new(), summary).unwrap()
 }
 
-fn member((weight, outputs, lifting, (order, rank), (samples, exact)): &Shape, seed: u64) -> Value {
+fn member((_, outputs, lifting, (order, rank), (samples, exact)): &Shape, seed: u64) -> Member {
     let core = |d: usize| {
         let (left, right) = (if d == 0 { outputs.len() } else { *rank }, if d + 1 == *order { 1 } else { *rank });
         let values = noise(left * lifting.width() * right, 1, 100 * seed + d as u64) / (*rank as f64).sqrt();
@@ -94,11 +100,12 @@ fn member((weight, outputs, lifting, (order, rank), (samples, exact)): &Shape, s
         (Lifted::whole(lifting, u.as_ref()).unwrap(), StoredRows::from_fn(*samples, outputs.len(), |_, _| 0.0));
     let inference = Inference { exact_flops: if *exact { 1e12 } else { 0.0 }, ..Inference::new(0.5) };
     let posterior = inference.linearised(&train, &Data::new(&rows, &targets).unwrap(), 2.0).unwrap();
-    let scalings: Value = outputs.clone().map(|l| json!({"offset": l as f64 - 3.0, "scale": 1.5 + l as f64})).collect();
-    json!({
-        "weight": weight, "first_output": outputs.start, "scalings": scalings, "lifting": lifting,
-        "weights": {"Posterior": posterior},
-    })
+    let scalings = outputs.clone().map(|l| Scaling { offset: l as f64 - 3.0, scale: 1.5 + l as f64 }).collect();
+    Member::of_train(
+        outputs.start,
+        scalings,
+        TrainMember::with_posterior(lifting.clone(), posterior, Past::Mean).unwrap(),
+    )
 }
 
 /// Models that between them take every path of the folding, the stream and the exports.

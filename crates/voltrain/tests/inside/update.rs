@@ -50,7 +50,7 @@ fn updates_equal_the_batch_posterior_on_both_sides_of_the_switch() {
         let y = system(&u, |_| 1.0, 5);
         model.update(&record(&u, &y), 1.0).unwrap();
         (rows, all) = (concat![[rows], [monomials(&u)]], concat![[all], [y]]);
-        assert_eq!(model.members()[0].posterior().unwrap().form(), form);
+        assert_eq!(model.members()[0].as_train().unwrap().posterior().unwrap().form(), form);
         assert_is_batch_posterior(&model, &rows, &all, 1e-9);
     }
     assert_eq!(model.summary().updated_rows, 9007);

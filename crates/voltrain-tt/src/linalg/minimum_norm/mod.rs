@@ -60,7 +60,8 @@ pub fn minimum_norm(mut a: Mat<f64>, b: MatRef<'_, f64>, cutoff: f64, par: Par) 
 
 fn solve_by_pivoting(mut a: Mat<f64>, mut b: Mat<f64>, cutoff: f64, par: Par) -> Result<Mat<f64>> {
     let (rank, columns) = pivoted::reduce(&mut a, &mut b, cutoff, par);
-    let (r, c) = (a.get(..rank, ..), b.get(..rank, ..));
+    let r = a.get(..rank, ..);
+    let c = b.get(..rank, ..);
     let mut x = Mat::zeros(a.ncols(), b.ncols());
     if rank == 0 {
         return Ok(x);

@@ -28,15 +28,19 @@ pub(super) fn reduce(a: &mut Mat<f64>, b: &mut Mat<f64>, cutoff: f64, par: Par) 
     let estimate = |sketch: MatRef<'_, f64>| sketch.norm_l2() / (sketch.ncols() as f64).sqrt();
     let rounding = (size.max(64) as f64).sqrt() * f64::EPSILON * estimate(sketch.as_ref());
     let mut columns: Vec<usize> = (0..n).collect();
-    let (mut done, mut negligible, mut remainder) = (0, 0.0, 0.0);
+    let mut done = 0;
+    let mut negligible = 0.0;
+    let mut remainder = 0.0;
     while done < size {
-        let (start, width) = (done, BLOCK.min(size - done));
+        let start = done;
+        let width = BLOCK.min(size - done);
         done += width;
         choose_pivots(sketch.get_mut(start.., ..), width, |i, j| {
             swap_cols_idx(a.as_mut(), start + i, start + j);
             columns.swap(start + i, start + j);
         });
-        let (mut t, mut r) = (Mat::zeros(width, width), Mat::zeros(width, n - start));
+        let mut t = Mat::zeros(width, width);
+        let mut r = Mat::zeros(width, n - start);
         eliminate(a.get_mut(start.., start..), t.as_mut(), r.as_mut(), par);
         for carried in [&mut *b, &mut mixer] {
             reflect_transposed(a.get(start.., start..done), t.as_ref(), carried.get_mut(start.., ..), par);
@@ -77,7 +81,8 @@ fn choose_pivots(mut sketch: MatMut<'_, f64>, count: usize, mut swapped: impl Fn
         distances.iter_mut().zip(column.iter()).for_each(|(distance, x)| *distance += x * x);
     }
     let mut basis = Mat::zeros(depth, count);
-    let (mut overlaps, mut along) = (Mat::zeros(count, 1), Mat::zeros(rows, 1));
+    let mut overlaps = Mat::zeros(count, 1);
+    let mut along = Mat::zeros(rows, 1);
     for step in 0..count {
         let farther = |best: (usize, f64), (i, &distance)| if distance > best.1 { (i, distance) } else { best };
         let (pivot, _) = distances.iter().enumerate().skip(step).fold((step, 0.0), farther);

@@ -73,7 +73,8 @@ impl<'a> Triangle<'a> {
 
     /// The left and right singular vectors under the cutoff, unless a full SVD is the better way to them.
     fn dropped_vectors(&self) -> Result<Option<(Mat<f64>, Mat<f64>)>> {
-        let (size, par) = (self.upper.nrows(), self.par);
+        let size = self.upper.nrows();
+        let par = self.par;
         let (at_least, at_most) = self.largest_singular_value();
         let threshold = self.cutoff * at_most;
         let clear = self.floors.partition_point(|&floor| floor > NEAR * threshold);

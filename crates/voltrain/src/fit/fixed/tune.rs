@@ -5,9 +5,9 @@ use voltrain_lift::{Lifted, Span, simulate};
 use voltrain_mvals::{Data, MinimumNorm, Ridge, Sweeps, solve_core};
 use voltrain_tt::TensorTrain;
 
-use super::plan::Plan;
-use crate::fit::Watch;
-use crate::fit::folds::{FOLDS, enough_folds, mean_squares, thinned};
+use super::problem::{Problem, mean_squares};
+use crate::fit::prepare::{FOLDS, enough_folds, thinned};
+use crate::progress::Watch;
 use crate::{Error, Method, Result};
 
 /// Rows that are enough to choose a ridge weight on.
@@ -17,7 +17,7 @@ const STEP: f64 = 0.2;
 const MOST_STEPS: usize = 60;
 const PLATEAU_STEPS: usize = 12;
 
-impl Plan<'_> {
+impl Problem<'_> {
     /// Chooses whichever of the precision and the noise variance is missing, on held-out blocks. Also gives the
     /// held-out mean squared error of each output.
     pub fn tune(
@@ -27,7 +27,8 @@ impl Plan<'_> {
         noise: Option<f64>,
         watch: Watch<'_>,
     ) -> Result<((f64, f64), Vec<f64>)> {
-        let (records, rows) = (&self.signals.records, thinned(&self.rows, TUNING_ROWS));
+        let records = &self.signals.records;
+        let rows = thinned(&self.rows, TUNING_ROWS);
         if Span::count(&rows) < 2 * FOLDS {
             return Err(Error::TooFewRows {
                 found: Span::count(&rows),
@@ -46,12 +47,10 @@ impl Plan<'_> {
             .collect::<Result<Vec<_>>>()?;
         let data =
             folds.iter().map(|((lifted, targets), _)| Ok(Data::new(lifted, targets)?)).collect::<Result<Vec<_>>>()?;
-        let (stage, core, rough) = (
-            "choosing the prior",
-            self.core()?,
-            Sweeps { tolerance: 0.01, most: self.sweeps.most.min(10), ..self.sweeps },
-        );
-        let mut trains = match self.method {
+        let stage = "choosing the prior";
+        let core = self.core()?;
+        let rough = Sweeps { tolerance: 0.01, most: self.fixed.sweeps.most.min(10), ..self.fixed.sweeps };
+        let mut trains = match self.plan.method {
             Method::Map => vec![start.clone(); data.len()],
             _ => data
                 .par_iter()
@@ -64,7 +63,7 @@ impl Plan<'_> {
         for ridge in std::iter::successors(Some(top), |ridge| Some(ridge * STEP)).take(MOST_STEPS) {
             let watch = watch.part(path.len() as f64 / 16.0, path.len() as f64 / 16.0);
             let errors = trains.par_iter_mut().zip(&data).zip(&folds).map(|((train, data), (_, (lifted, targets)))| {
-                if self.method == Method::Map {
+                if self.plan.method == Method::Map {
                     // From the start each time: under a strong prior, ranks collapse and would not come back.
                     *train = watch.sweep(stage, &rough, start.clone(), data, &Ridge::new(ridge))?.train;
                 } else {

@@ -1,66 +1,70 @@
-//! The default fit, one output at a time: the linear model, a search for a nonlinear structure, an average of the
-//! good candidates refitted on all rows, and bands calibrated on the held-out errors.
+//! Step 2: each family of models searches for structures that predict the held-out rows.
+//!
+//! The later steps see a trial only as its held-out vector and its size, and as something that can be refitted.
 
-mod anchors;
-mod average;
-mod bands;
-mod candidate;
-mod climb;
-mod explore;
-mod features;
-mod finish;
-mod lag_prior;
-mod linear;
-mod response;
-mod score;
-mod survey;
-mod trial;
-mod window;
+mod budget;
+mod held_out;
 
-use voltrain_lift::Lifting;
+pub(super) use budget::Budget;
+pub(super) use held_out::{HeldOut, Score, effective_count, mean};
 
-use self::features::{Features, Recipe};
-use self::response::Response;
-use self::survey::Survey;
-use self::trial::Bench;
-use super::{Fitted, Signals, Watch, diagnose};
-use crate::{Method, Result, Summary, Volterra};
+use crate::progress::Watch;
+use crate::{Member, Result, SearchLog};
 
-pub(super) fn fit(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Fitted> {
-    let summary = Summary {
-        method: Method::Auto,
-        prior: Some(settings.prior.unwrap_or_default()),
-        seed: settings.seed.unwrap_or(0),
-        sample_rate: settings.sample_rate,
-        hyperparameters: None,
-        sweeps: None,
-        updated_rows: 0,
-        outputs: Vec::new(),
-        warnings: diagnose::inputs(signals)?,
-    };
-    let mut fitted = Fitted { members: Vec::new(), linear: Vec::new(), noise: Vec::new(), summary };
-    for output in 0..signals.outputs.len() {
-        let share = (signals.outputs.len() as f64).recip();
-        let (watch, signals) =
-            (watch.part(output as f64 * share, (output + 1) as f64 * share), signals.only_output(output));
-        let Survey { linear, window, lingers } = Survey::new(settings, &signals, watch.part(0.0, 0.0))?;
-        let bench = Bench::new(settings, &window, &linear)?;
-        let trials = explore::explore(&bench, watch.part(0.05, 0.85))?;
-        finish::finish(&bench, &trials, lingers, watch.part(0.85, 1.0), &mut fitted)?;
-    }
-    Ok(fitted)
+/// A kind of model, with its own starts, neighbours and costs.
+pub(super) trait Family {
+    fn search(&self, watch: Watch<'_>) -> Result<Search<'_>>;
 }
 
-/// The features of the decaying prior that suits the linear model, for a method of fixed structure.
-pub(super) fn decaying_lifting(settings: &Volterra, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Lifting> {
-    let Survey { linear, window, .. } = Survey::new(settings, signals, watch)?;
-    // Whatever the linear model says, the prior reaches over all the memory that was asked for.
-    let mut prior = linear.prior.clone();
-    for decay in &mut prior.decays {
-        (decay.time, decay.gain) = (decay.time.max(window.length() as f64 / 8.0), decay.gain.max(0.3));
-    }
-    let recipe = Recipe::new(prior, 0.0);
-    let features =
-        Features::new(settings, &window, &recipe, Response::new(&linear, &window, None)?.into(), usize::MAX)?;
-    features.lifting(&window, features.count_for(1e-6), 0.5)
+/// What a family found.
+pub(super) struct Search<'a> {
+    /// Those that could be scored.
+    pub trials: Vec<Trial<'a>>,
+    pub log: SearchLog,
+}
+
+/// One structure, fitted in each fold.
+pub(super) struct Trial<'a> {
+    pub score: Score,
+    pub fit: Box<dyn Refit + 'a>,
+}
+
+/// A trial's way to become a member.
+pub(super) trait Refit: Sync {
+    /// Fits the structure on all rows.
+    fn refit(&self, request: Request, watch: Watch<'_>) -> Result<Draft>;
+}
+
+/// What a refit is for.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Request {
+    /// The position of the output in the model.
+    pub output: usize,
+    /// The held-out mean squared error of the average that it is part of.
+    pub error: f64,
+    /// The members of that average, which share the room for posteriors.
+    pub members: usize,
+    pub with_posterior: bool,
+}
+
+/// A member before its noise is known.
+pub(super) struct Draft {
+    /// The rows that it was fitted on.
+    pub rows: usize,
+    /// Empty without a posterior.
+    pub seen: Seen,
+    /// Makes the member, given the variance of the white noise that its posterior assumes.
+    pub finish: Box<dyn FnOnce(f64) -> Result<Member> + Send>,
+}
+
+/// A refitted member in the rows that the folds held out, which it has now seen. Outputs are scaled.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Seen {
+    pub mean: Vec<f64>,
+    /// For a noise variance of 1.
+    pub variance: Vec<f64>,
+    /// The noise variance, unless calibration is to choose it.
+    pub noise: Option<f64>,
+    /// How far the recent input is from its mean.
+    pub input_sizes: Vec<f64>,
 }

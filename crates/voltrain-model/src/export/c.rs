@@ -1,0 +1,226 @@
+//! The C export: one C99 file with no includes.
+//!
+//! Per sample, each part makes its lifted row, and each train makes the matrices of all its cores in one product with
+//! that row and then multiplies them from the last to the first.
+
+use std::collections::BTreeSet;
+
+use voltrain_lift::Lifting;
+use voltrain_tt::TensorTrain;
+
+use super::filters;
+use super::product::{Product, definition};
+use crate::Figure;
+use crate::program::Program;
+use crate::{Error, Model, Result};
+
+/// What the names in exported C start with, unless several models share a program.
+pub const DEFAULT_C_PREFIX: &str = "voltrain";
+
+impl Model {
+    /// The mean of the model as one C99 file that needs no library and allocates nothing.
+    ///
+    /// It defines `PREFIX_state`, `PREFIX_init(&state)` and `PREFIX_step(&state, inputs, outputs)`.
+    pub fn to_c(&self, prefix: &str) -> Result<String> {
+        let is_name = prefix.starts_with(|c: char| c.is_ascii_alphabetic())
+            && prefix.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_name {
+            let expected = "a C name: a letter, then letters, digits or underscores";
+            return Err(Error::bad_setting("prefix", format!("{prefix:?}"), expected));
+        }
+        let Program { offsets, trains: parts } = self.program()?;
+        let mut source = Source { prefix, ..Source::default() };
+        for part in &parts {
+            source.lift(&part.lifting);
+            part.trains.iter().for_each(|train| source.add(train, part.outputs.start));
+        }
+        Ok(source.declarations(self, parts.len()) + &source.definitions(&offsets, parts.len()))
+    }
+}
+
+/// The pieces of the file, and the room that the state needs for them.
+#[derive(Default)]
+struct Source<'a> {
+    prefix: &'a str,
+    tables: Vec<String>,
+    tiles: BTreeSet<usize>,
+    step: String,
+    parts: usize,
+    multiply_adds: usize,
+    history: usize,
+    row: usize,
+    matrices: usize,
+    rank: usize,
+}
+
+impl Source<'_> {
+    /// Takes in the sample and makes the lifted row.
+    ///
+    /// The history is a ring, newest first, stored twice over so that the lags are one array wherever they start. An
+    /// input is written as far ahead of the newest place as it is delayed.
+    fn lift(&mut self, lifting: &Lifting) {
+        let inputs = lifting.inputs();
+        let places = lifting.warm_up() + 1;
+        let start = self.history;
+        let part = self.parts;
+        let length = places * inputs;
+        let lags = lifting.memory() * inputs;
+        let newest = format!("s->newest[{part}]");
+        self.step += &format!("\n    {newest} = ({newest} ? {newest} : {length}) - {inputs};\n");
+        for input in 0..inputs {
+            let ahead = (places - lifting.delays()[input]) % places * inputs + input;
+            let offset = lifting.offsets()[input];
+            let gain = lifting.scales()[input].recip();
+            self.step += &format!("    k = {start} + ({newest} + {ahead}) % {length};\n");
+            self.step +=
+                &format!("    s->history[k] = s->history[k + {length}] = (u[{input}] - {offset:e}) * {gain:e};\n");
+        }
+        let window = format!("s->history + {start} + {newest}");
+        let mut features = lags;
+        match filters(lifting) {
+            Some(filters) => {
+                let product = Product::new(filters.nrows(), lags);
+                let table = self.table(product.layout().map(|at| at.map_or(0.0, |at| filters[at])));
+                self.multiply(product, "s->row + 1", &table, &window);
+                features = product.padded_rows();
+            }
+            None => self.step += &format!("    for (k = 0; k < {lags}; k++) s->row[1 + k] = ({window})[k];\n"),
+        }
+        (self.row, self.history, self.parts) = (self.row.max(1 + features), start + 2 * length, part + 1);
+    }
+
+    /// Adds the value of `train` at the lifted row to the outputs.
+    fn add(&mut self, train: &TensorTrain, first_output: usize) {
+        let mut entries = Vec::new();
+        let mut steps = Vec::new();
+        for core in train.cores().iter().rev() {
+            let product = Product::new(core.left(), core.right());
+            steps.push((product, format!("s->matrices + {}", entries.len())));
+            entries.extend(product.layout().map(|at| at.map(|(a, b)| (core, a, b))));
+        }
+        let all = Product::new(entries.len(), train.core(0).mode());
+        let weight = |(entry, i): (usize, usize)| entries[entry].map(|(core, a, b)| core[(a, i, b)]);
+        let table = self.table(all.layout().map(|at| at.and_then(weight).unwrap_or(0.0)));
+        self.multiply(all, "s->matrices", &table, "s->row");
+        self.matrices = self.matrices.max(all.padded_rows());
+        // The last core has one column, which is the first vector.
+        let mut vector = "s->matrices".to_owned();
+        for (k, (product, matrix)) in steps.into_iter().enumerate().skip(1) {
+            let result = format!("s->vectors[{}]", k % 2);
+            self.multiply(product, &result, &matrix, &vector);
+            (vector, self.rank) = (result, self.rank.max(product.padded_rows()));
+        }
+        for own in 0..train.leading_rank() {
+            self.step += &format!("    sum[{}] += {vector}[{own}];\n", first_output + own);
+        }
+    }
+
+    fn multiply(&mut self, product: Product, result: &str, matrix: &str, vector: &str) {
+        self.tiles.insert(product.tile);
+        self.multiply_adds += product.layout().count();
+        self.step += &product.call(self.prefix, result, matrix, vector);
+    }
+
+    /// Defines a constant array, and returns its name.
+    fn table(&mut self, values: impl Iterator<Item = f64>) -> String {
+        let name = format!("{}_table{}", self.prefix, self.tables.len());
+        let mut values: Vec<_> = values.map(|value| format!("{value:e},")).collect();
+        // C has no empty arrays.
+        values.resize(values.len().max(1), "0".into());
+        let lines: String = values.chunks(4).map(|line| format!("    {}\n", line.join(" "))).collect();
+        self.tables.push(format!("\nstatic const double {name}[{}] = {{\n{lines}}};\n", values.len()));
+        name
+    }
+
+    fn declarations(&self, model: &Model, parts: usize) -> String {
+        let Self { prefix, multiply_adds, history, row, matrices, .. } = self;
+        let upper = prefix.to_ascii_uppercase();
+        let rank = self.rank.max(1);
+        let warm_up = model.warm_up();
+        let mut signals = String::new();
+        for (k, input) in model.inputs.iter().enumerate() {
+            let name = quoted(&input.name);
+            let min = Figure(input.min);
+            let max = Figure(input.max);
+            signals += &format!(" *   u[{k}]  {name}, trained from {min} to {max}\n");
+        }
+        for (k, output) in model.outputs.iter().enumerate() {
+            signals += &format!(" *   y[{k}]  {}\n", quoted(&output.name));
+        }
+        let inputs = model.inputs.len();
+        let outputs = model.outputs.len();
+        format!(
+            r#"/* A Volterra model exported by voltrain: C99, {multiply_adds} multiply-adds per sample.
+ *
+{signals} *
+ * Call {prefix}_init once, then {prefix}_step for each sample, at the rate of the training data.
+ * To use this file as its own header, define {upper}_DECLARATIONS_ONLY before including it.
+ */
+#ifndef {upper}_DECLARED
+#define {upper}_DECLARED
+
+#define {upper}_INPUTS {inputs}
+#define {upper}_OUTPUTS {outputs}
+/* The first outputs depend on inputs from before the start, which are taken to be at rest. */
+#define {upper}_WARM_UP {warm_up}
+
+typedef struct {{
+    double history[{history}];
+    long newest[{parts}];
+    double row[{row}], matrices[{matrices}], vectors[2][{rank}];
+}} {prefix}_state;
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+/* Puts the model at rest. */
+void {prefix}_init({prefix}_state *s);
+/* Reads one value per input from u and writes one per output to y. They may be the same array. */
+void {prefix}_step({prefix}_state *s, const double *u, double *y);
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"#
+        )
+    }
+
+    fn definitions(&self, offsets: &[f64], parts: usize) -> String {
+        let Self { prefix, history, step, .. } = self;
+        let upper = prefix.to_ascii_uppercase();
+        let tables = self.tables.concat();
+        let products: String = self.tiles.iter().map(|&tile| definition(prefix, tile)).collect();
+        let offsets = offsets.iter().map(|offset| format!("{offset:e}")).collect::<Vec<_>>().join(", ");
+        format!(
+            "
+#ifndef {upper}_DECLARATIONS_ONLY
+{tables}
+/* Each product sets y = W x, a tile of rows at a time. W is stored tile by tile, and column by column in a tile. */
+{products}
+void {prefix}_init({prefix}_state *s)
+{{
+    for (long k = 0; k < {history}; k++) s->history[k] = 0;
+    for (long k = 0; k < {parts}; k++) s->newest[k] = 0;
+    s->row[0] = 1;
+}}
+
+void {prefix}_step({prefix}_state *s, const double *u, double *y)
+{{
+    double sum[{upper}_OUTPUTS] = {{{offsets}}};
+    long k;
+{step}
+    for (k = 0; k < {upper}_OUTPUTS; k++) y[k] = sum[k];
+}}
+
+#endif
+"
+        )
+    }
+}
+
+/// A name in quotes and in ASCII, with nothing that could end a comment or form a trigraph.
+fn quoted(name: &str) -> String {
+    let escaped = name.escape_default().to_string();
+    format!("\"{}\"", escaped.replace('*', "\\u{2a}").replace('?', "\\u{3f}"))
+}

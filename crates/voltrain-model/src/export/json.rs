@@ -1,0 +1,45 @@
+//! The JSON export. Arrays are flat, which every reader turns into a vector whatever their shape.
+
+use serde_json::{Value, json};
+use voltrain_tt::{Core, TensorTrain};
+
+use super::filters;
+use crate::program::{Program, TrainPart};
+use crate::{Model, Result};
+
+/// Raised whenever a reader of the old layout would go wrong.
+const VERSION: u32 = 1;
+
+impl Model {
+    /// The mean of the model as JSON that a few lines in any language evaluate. `docs/export.md` describes the fields.
+    pub fn to_json(&self) -> Result<String> {
+        let Program { offsets, trains: parts } = self.program()?;
+        let outputs =
+            self.outputs.iter().zip(offsets).map(|(output, offset)| json!({"name": output.name, "offset": offset}));
+        let document = json!({
+            "format": "voltrain",
+            "version": VERSION,
+            "inputs": self.inputs,
+            "outputs": outputs.collect::<Value>(),
+            "warm_up": self.warm_up(),
+            "parts": parts.iter().map(part).collect::<Value>(),
+        });
+        Ok(format!("{document}\n"))
+    }
+}
+
+fn part(TrainPart { outputs, lifting, trains }: &TrainPart) -> Value {
+    let core = |core: &Core| json!({"shape": [core.left(), core.mode(), core.right()], "values": core.data()});
+    let train = |train: &TensorTrain| json!({"cores": train.cores().iter().map(core).collect::<Value>()});
+    let filters = filters(lifting);
+    let taps = filters.iter().flat_map(|filters| filters.row_iter()).flat_map(|filter| filter.iter().copied());
+    json!({
+        "first_output": outputs.start,
+        "memory": lifting.memory(),
+        "delays": lifting.delays(),
+        "offsets": lifting.offsets(),
+        "scales": lifting.scales(),
+        "filters": taps.collect::<Value>(),
+        "trains": trains.iter().map(train).collect::<Value>(),
+    })
+}

@@ -1,0 +1,151 @@
+//! Format 2, which is read and written. Each member has a tag for its kind.
+
+use serde::{Deserialize, Serialize};
+
+use super::mirror::{Convert, mirror};
+use super::trains::{Lifting, Weights};
+use crate::Result;
+use crate::member;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Model {
+    inputs: Vec<Input>,
+    outputs: Vec<Output>,
+    members: Vec<Member>,
+    linear: Vec<Member>,
+    summary: Summary,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Member {
+    first_output: usize,
+    scalings: Vec<Scaling>,
+    kind: Kind,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Kind {
+    Train { lifting: Lifting, weights: Weights, past: Past },
+}
+
+mirror! {
+    struct Input [read, write] {
+        name: String,
+        min: f64,
+        max: f64,
+    }
+    struct Output [read, write] {
+        name: String,
+        shares: Vec<Share>,
+        noise: Option<Noise>,
+    }
+    struct Share [read, write] {
+        member: usize,
+        weight: f64,
+    }
+    struct Noise [read, write] {
+        levels: Vec<(f64, f64)>,
+        follows_input: bool,
+        unresolved: f64,
+        warm_up: Vec<f64>,
+    }
+    struct Scaling [read, write] {
+        offset: f64,
+        scale: f64,
+    }
+    enum Past [read, write] { Zeros, Mean, }
+    struct Summary [read, write] {
+        method: Method,
+        prior: Option<Prior>,
+        effort: Option<Effort>,
+        seed: u64,
+        sample_rate: Option<f64>,
+        hyperparameters: Option<(f64, f64)>,
+        sweeps: Option<f64>,
+        updated_rows: usize,
+        outputs: Vec<OutputSummary>,
+        warnings: Vec<Warning>,
+        searches: Vec<SearchLog>,
+    }
+    enum Method [read, write] { Auto, Map, Bamvals, Mvals, Mvmals, }
+    enum Prior [read, write] { Decay, Tikhonov, }
+    enum Effort [read, write] { Quick, Normal, Thorough, }
+    struct OutputSummary [read, write] {
+        rows: usize,
+        deviation: f64,
+        training_rmse: f64,
+        held_out_rmse: Option<f64>,
+        linear_held_out_rmse: Option<f64>,
+        candidates: usize,
+    }
+    enum Warning [read, write] {
+        RanksLowered { asked: Vec<usize>, used: Vec<usize> },
+        SweepLimit { sweeps: usize },
+        MissingRows { output: String, rows: usize },
+        ConstantInput { input: String },
+        DependentInput { input: String },
+        FewLevels { input: String, levels: usize },
+        WeakExcitation { input: String, directions: usize },
+        ConstantOutput { output: String },
+        Clipped { output: String, level: f64, share: f64 },
+        PoorFit { output: String, explained: f64 },
+        NoFadingMemory { output: String },
+        ShortRecord { rows: usize },
+        Spike { signal: String, row: usize, size: f64, count: usize },
+    }
+    struct SearchLog [read, write] {
+        family: String,
+        outputs: Vec<String>,
+        stop: StopReason,
+        trials: Vec<TrialRecord>,
+    }
+    enum StopReason [read, write] { Converged, Budget, Fixed, }
+    struct TrialRecord [read, write] {
+        stage: String,
+        structure: String,
+        outcome: Outcome,
+        work: f64,
+    }
+    enum Outcome [read, write] { Error(error: f64), Failed(cause: String), }
+}
+
+impl Model {
+    pub fn write(model: &crate::Model) -> Self {
+        Self {
+            inputs: model.inputs.clone().convert(),
+            outputs: model.outputs.clone().convert(),
+            members: model.members.iter().map(Member::write).collect(),
+            linear: model.linear.iter().map(Member::write).collect(),
+            summary: model.summary.clone().convert(),
+        }
+    }
+
+    pub fn read(self) -> Result<crate::Model> {
+        let read = |members: Vec<Member>| members.into_iter().map(Member::read).collect::<Result<_>>();
+        let members = read(self.members)?;
+        let linear = read(self.linear)?;
+        crate::Model::new(self.inputs.convert(), self.outputs.convert(), members, linear, self.summary.convert())
+    }
+}
+
+impl Member {
+    fn write(member: &crate::Member) -> Self {
+        let kind = match member.kind() {
+            member::Kind::Train(train) => Kind::Train {
+                lifting: Lifting::write(train.lifting()),
+                weights: Weights::write(train),
+                past: train.past().convert(),
+            },
+        };
+        Self { first_output: member.outputs().start, scalings: member.scalings().to_vec().convert(), kind }
+    }
+
+    fn read(self) -> Result<crate::Member> {
+        let scalings = self.scalings.convert();
+        Ok(match self.kind {
+            Kind::Train { lifting, weights, past } => {
+                crate::Member::of_train(self.first_output, scalings, weights.read(lifting, past.convert())?)
+            }
+        })
+    }
+}

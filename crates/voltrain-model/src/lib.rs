@@ -1,0 +1,43 @@
+#![doc = include_str!("../README.md")]
+
+mod choices;
+mod error;
+#[cfg(feature = "export")]
+mod export;
+mod figure;
+mod file;
+mod kernels;
+mod member;
+mod mixture;
+mod model;
+mod noise;
+mod online;
+mod program;
+#[cfg(feature = "report")]
+mod report;
+mod simulate;
+mod summary;
+mod validation;
+
+pub use choices::{Effort, Method, Prior};
+pub use error::{Error, FileError, Result};
+#[cfg(feature = "export")]
+pub use export::DEFAULT_C_PREFIX;
+pub use faer;
+pub use figure::Figure;
+pub use file::{FORMAT_VERSION, MAX_MODEL_BYTES};
+pub use kernels::{Estimates, FrequencyResponse, Kernel, Kernels, MAX_KERNEL_ENTRIES};
+pub use member::{Member, Past, Scaling, Structure, Tap, TrainMember};
+pub use mixture::{Component, mix};
+pub use model::{Input, Model, Output, Share, check_names};
+pub use noise::Noise;
+pub use online::{Learner, Stream};
+#[cfg(feature = "report")]
+pub use report::{Report, ReportOptions};
+pub use simulate::Simulation;
+pub use summary::{Description, Outcome, OutputSummary, SearchLog, StopReason, Summary, TrialRecord, Warning};
+pub use validation::{
+    Correlation, Coverage, Excursion, Finding, FindingKind, InputCorrelation, OutputValidation, Scores, Validation,
+};
+pub use voltrain_lift::Record;
+pub use {voltrain_bayes as bayes, voltrain_lift as lift, voltrain_mvals as mvals, voltrain_tt as tt};

@@ -1,0 +1,30 @@
+//! The kernels that the panels of all outputs draw on, about the operating point.
+
+use std::ops::Range;
+
+use crate::{Kernel, Kernels, Model, Result, Tap};
+
+pub(super) struct LowKernels<'a> {
+    pub model: &'a Model,
+    /// For further tables, without bands.
+    pub kernels: Kernels<'a>,
+    pub first: Kernel,
+    /// The diagonal of the second kernel, on the axis of the first.
+    pub diagonal: Kernel,
+}
+
+impl<'a> LowKernels<'a> {
+    pub fn new(model: &'a Model) -> Result<Self> {
+        let kernels = model.kernels().about(&model.operating_point())?;
+        let first = kernels.table(1)?;
+        let kernels = kernels.without_bands();
+        Ok(Self { model, first, diagonal: kernels.diagonal(2)?, kernels })
+    }
+
+    /// The entries of `first` and `diagonal` through which `input` reaches `output`.
+    pub fn entries(&self, output: usize, input: usize) -> Range<usize> {
+        let lags = self.model.lags(output, input);
+        let position = |lag| self.first.axis().partition_point(|&tap| tap < Tap { input, lag });
+        position(lags.start)..position(lags.end)
+    }
+}

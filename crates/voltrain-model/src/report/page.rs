@@ -1,0 +1,162 @@
+//! The page: its summary, a section per output, the inputs and the settings.
+
+use html_escape::encode_text;
+use rayon::prelude::*;
+
+use super::inside::Inside;
+use super::residuals;
+use super::signals::Timeline;
+use crate::Figure;
+use crate::validation::score_cells;
+use crate::{Model, Record, Result, Scores, Validation, Warning};
+
+/// What [`Model::report`] cannot tell from the records.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ReportOptions {
+    /// The rows left out at the start of each record, as in [`Model::validate`].
+    pub skip: Option<usize>,
+    /// Where the records came from, such as file names, for the heading.
+    pub sources: Vec<String>,
+    /// Says that the model was fitted to these records. The whole training data is recognised without it.
+    pub training_data: bool,
+}
+
+/// A page about a model, and the numbers in it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// A complete HTML document that loads nothing and runs no script.
+    pub html: String,
+    /// The validation that it shows, so that the records need not be simulated again.
+    pub validation: Validation,
+}
+
+impl Model {
+    /// Validates the model on `records`, and lays out the result with the kernels, the steady state and the settings.
+    pub fn report(&self, records: &[Record<'_>], options: &ReportOptions) -> Result<Report> {
+        let (simulations, mut validation) = self.simulate_and_validate(records, options.skip)?;
+        validation.training_data |= options.training_data;
+        let timeline = Timeline::new(records, validation.skip);
+        let inside = Inside::new(self, records)?;
+        let sections = validation.outputs.par_iter().enumerate().map(|(index, output)| {
+            Ok(format!(
+                "<section class=\"output\" id=\"output-{index}\"><h2><span>Output</span> {}</h2>\n{}{}{}</section>\n",
+                encode_text(&output.name),
+                timeline.output(&output.name, index, records, &simulations),
+                panels("Residual tests and calibration", &residuals::panels(output)),
+                panels("Inside the model, about its operating point", &inside.panels(index)?),
+            ))
+        });
+        let sections = sections.collect::<Result<String>>()?;
+        let outputs = listed(self.outputs.iter().map(|output| &output.name));
+        let title = format!("{outputs} from {}", listed(self.inputs.iter().map(|input| &input.name)));
+        let html = format!(
+            r#"<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
+<title>Volterra model of {title}</title><style>{style}</style></head><body>
+<header><p class="kind">Volterra model report</p><h1>{title}</h1>{data}</header>
+<section>{scores}{findings}</section>
+{sections}<section><h2>Inputs</h2>{inputs}</section>
+<section class="whole"><h2>Model and settings</h2>{settings}</section>
+<footer>{GLOSSARY} Made by voltrain {version}.</footer></body></html>
+"#,
+            style = include_str!("style.css"),
+            data = data(&validation, &options.sources),
+            scores = scores(&validation),
+            findings = findings(self, &validation),
+            inputs = timeline.inputs(self, records),
+            settings = settings(self),
+            version = env!("CARGO_PKG_VERSION"),
+        );
+        Ok(Report { html, validation })
+    }
+}
+
+const GLOSSARY: &str = "RMSE is the root-mean-square error, in the output's units. Fit is 100% × (1 − RMSE / standard \
+    deviation of the output), and NMSE is the same ratio in decibels. NLL is the mean negative log-likelihood of a \
+    sample under the bands; lower is better. The linear model's band is constant, from its held-out error. Chance \
+    exceeds a correlation bound, at any lag, in about one record in 100.";
+
+/// The first few names, as HTML.
+fn listed<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    const SHOWN: usize = 6;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(encode_text).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
+}
+
+fn panels(heading: &str, figures: &str) -> String {
+    if figures.is_empty() { String::new() } else { format!("<h3>{heading}</h3><div class=\"panels\">{figures}</div>") }
+}
+
+fn data(validation: &Validation, sources: &[String]) -> String {
+    let sources = if sources.is_empty() { String::new() } else { format!("Data: <b>{}</b>. ", listed(sources.iter())) };
+    let training = "<p class=\"banner\"><b>This is the training data.</b> The scores flatter the model; \
+        validate it on a record that it has not seen.</p>";
+    format!("<p>{sources}{}</p>{}", validation.scope(), if validation.training_data { training } else { "" })
+}
+
+fn scores(validation: &Validation) -> String {
+    let cells = |scores: &Scores| score_cells(scores).map(|cell| format!("<td>{}", cell.replace('-', "−"))).concat();
+    let rows = validation.outputs.iter().enumerate().map(|(index, output)| {
+        let name = format!("<a href=\"#output-{index}\">{}</a>", encode_text(&output.name));
+        let linear =
+            output.linear.iter().map(|linear| format!("<tr class=\"linear\"><th>linear model<td>{}", cells(linear)));
+        format!("<tr><th>{name}<td>{}{}{}\n", output.rows, cells(&output.scores), linear.collect::<String>())
+    });
+    let head = "<th>Output<th>Rows scored<th>RMSE<th>Fit<th>NMSE<th>NLL<th>In 95% band";
+    format!("<table class=\"scores\"><thead><tr>{head}<tbody>{}</table>", rows.collect::<String>())
+}
+
+/// The findings, the excursions and the warnings of the fit, cautions first.
+fn findings(model: &Model, validation: &Validation) -> String {
+    let mut items: Vec<(bool, String, String)> = Vec::new();
+    for output in &validation.outputs {
+        for finding in &output.findings {
+            match items.iter_mut().find(|(.., text)| *text == finding.message) {
+                Some((_, outputs, _)) => *outputs += &format!(", {}", output.name),
+                None => items.push((finding.caution, output.name.clone(), finding.message.clone())),
+            }
+        }
+    }
+    for excursion in &validation.excursions {
+        items.push((!excursion.slight, "Input range".into(), excursion.to_string()));
+    }
+    for warning in &model.summary.warnings {
+        let routine = matches!(warning, Warning::MissingRows { .. } | Warning::RanksLowered { .. });
+        items.push((!routine, "From the fit".into(), warning.to_string()));
+    }
+    if !model.has_bands() {
+        items.push((false, "From the fit".into(), "the model has no posterior, so there are no bands".into()));
+    }
+    items.sort_by_key(|&(caution, ..)| !caution);
+    let items = items.iter().map(|(caution, subject, text)| {
+        let class = if *caution { "caution" } else { "note" };
+        format!(
+            "<li><span class=\"{class}\">{class}</span><p><b>{}:</b> {}.</p>\n",
+            encode_text(subject),
+            encode_text(text)
+        )
+    });
+    format!("<ul class=\"findings\">{}</ul>", items.collect::<String>())
+}
+
+fn settings(model: &Model) -> String {
+    let rows = model.inputs.iter().zip(model.operating_point()).map(|(input, level)| {
+        format!(
+            "<tr><th>{}<td>{}<td>{}<td>{}\n",
+            encode_text(&input.name),
+            Figure(input.min),
+            Figure(input.max),
+            Figure(level)
+        )
+    });
+    format!(
+        "<pre>{}\nseed {}</pre><table><thead><tr><th>Input<th>Lowest in training<th>Highest in training<th>Operating point<tbody>{}</table>\
+         <p>Kernels and orders are expanded about the operating point. A steady-state curve moves one input and holds the others there; its dashed line marks that point. \
+         It is an extrapolation at levels where the training input never dwelt.</p>",
+        encode_text(&model.to_string()),
+        model.summary.seed,
+        rows.collect::<String>(),
+    )
+}

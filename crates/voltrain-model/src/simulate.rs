@@ -1,0 +1,130 @@
+//! Running a model on an input.
+
+use std::ops::{ControlFlow, Range};
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+use voltrain_lift::block::BLOCK;
+
+use crate::{Error, Model, Result};
+
+/// The standard deviations of a measurement and of the noise-free output.
+type Bands = (Mat<f64>, Mat<f64>);
+
+/// The response of a model to an input. Every matrix is samples × outputs.
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    mean: Mat<f64>,
+    bands: Option<Bands>,
+    warm_up: usize,
+}
+
+impl Simulation {
+    /// The expected output.
+    pub fn mean(&self) -> MatRef<'_, f64> {
+        self.mean.as_ref()
+    }
+
+    /// The standard deviation of a new measurement, if the model has bands.
+    pub fn sd(&self) -> Option<MatRef<'_, f64>> {
+        self.bands.as_ref().map(|(sd, _)| sd.as_ref())
+    }
+
+    /// The standard deviation of the noise-free output, if the model has bands.
+    pub fn model_sd(&self) -> Option<MatRef<'_, f64>> {
+        self.bands.as_ref().map(|(_, model_sd)| model_sd.as_ref())
+    }
+
+    /// The mean, and [`Simulation::sd`] with [`Simulation::model_sd`], without a copy.
+    pub fn into_parts(self) -> (Mat<f64>, Option<Bands>) {
+        (self.mean, self.bands)
+    }
+
+    /// The number of leading rows in which the time before the record shows.
+    pub fn warm_up(&self) -> usize {
+        self.warm_up
+    }
+}
+
+/// The rows in stretches of whole blocks: brief enough to be stopped between, and long enough for every thread.
+pub(crate) fn stretches(rows: usize, costly: bool) -> impl Iterator<Item = Range<usize>> {
+    let length = BLOCK * rayon::current_num_threads() * if costly { 16 } else { 64 };
+    (0..rows).step_by(length).map(move |start| start..rows.min(start + length))
+}
+
+impl Model {
+    /// The response to `inputs` (samples × inputs), with bands if the model has them.
+    ///
+    /// Before the first row the inputs rest at their training mean, or at zero under the paper's conventions.
+    pub fn simulate(&self, inputs: MatRef<'_, f64>) -> Result<Simulation> {
+        self.simulate_observed(inputs, &|_| ControlFlow::Continue(()))
+    }
+
+    /// [`Model::simulate`] with an observer, which is told the share of the rows that are done. If it breaks, the
+    /// simulation ends with [`Error::Cancelled`].
+    pub fn simulate_observed(
+        &self,
+        inputs: MatRef<'_, f64>,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
+    ) -> Result<Simulation> {
+        let (mean, variance) = self.run(inputs, self.has_bands(), observer)?;
+        let bands = self.has_bands().then(|| self.bands(inputs, &mean, variance)).transpose()?;
+        Ok(Simulation { mean, bands, warm_up: self.warm_up().min(inputs.nrows()) })
+    }
+
+    /// Only the expected response, which costs far less than the bands.
+    pub fn simulate_mean(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0)
+    }
+
+    pub(crate) fn check_inputs(&self, inputs: MatRef<'_, f64>) -> Result<()> {
+        voltrain_lift::Error::check_count("inputs", self.inputs.len(), inputs.ncols())?;
+        Ok(voltrain_lift::check_inputs(inputs)?)
+    }
+
+    /// The mean of the members' mixture, and its variance (no rows unless asked for).
+    fn run(
+        &self,
+        inputs: MatRef<'_, f64>,
+        bands: bool,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
+    ) -> Result<(Mat<f64>, Mat<f64>)> {
+        self.check_inputs(inputs)?;
+        let mut runs = self.behaviours().map(|member| member.start(inputs, bands)).collect::<Result<Vec<_>>>()?;
+        let samples = inputs.nrows();
+        let mut mean = Mat::zeros(samples, self.outputs.len());
+        let mut variance = Mat::zeros(if bands { samples } else { 0 }, self.outputs.len());
+        for rows in stretches(samples, bands) {
+            if observer(rows.start as f64 / samples as f64).is_break() {
+                return Err(Error::Cancelled);
+            }
+            // A small job never leaves the calling thread.
+            let together = if rows.len() <= BLOCK && !bands { runs.len() } else { 1 };
+            let moments: Vec<_> = runs.par_iter_mut().with_min_len(together).map(|run| run.next(rows.len())).collect();
+            self.mix_into(&moments, true, rows, &mut mean, &mut variance);
+        }
+        let columns = mean.col_iter().chain(variance.col_iter()).filter(|column| !column.is_all_finite());
+        match columns.filter_map(|column| column.iter().position(|value| !value.is_finite())).min() {
+            Some(row) => Err(Error::SimulationOverflow { row }),
+            None => Ok((mean, variance)),
+        }
+    }
+
+    /// Adds the noise to the members' `variance`.
+    fn bands(&self, inputs: MatRef<'_, f64>, mean: &Mat<f64>, variance: Mat<f64>) -> Result<Bands> {
+        let mut sd = variance.clone();
+        let mut model_sd = variance;
+        for (index, output) in self.outputs.iter().enumerate() {
+            let Some(noise) = &output.noise else { continue };
+            let first = self.members[output.shares[0].member].behaviour();
+            let sizes = noise.follows_input.then(|| first.input_sizes(inputs)).transpose()?;
+            let levels = sizes.as_deref().unwrap_or(mean.col_as_slice(index));
+            for (row, &level) in levels.iter().enumerate() {
+                let variance = model_sd[(row, index)] + noise.unresolved + noise.warm_up.get(row).unwrap_or(&0.0);
+                model_sd[(row, index)] = variance.sqrt();
+                sd[(row, index)] = (variance + noise.variance(level)).sqrt();
+            }
+        }
+        Ok((sd, model_sd))
+    }
+}

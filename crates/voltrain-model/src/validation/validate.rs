@@ -1,0 +1,195 @@
+//! Simulating records and scoring each output.
+
+use faer::MatRef;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::correlation::Signal;
+use super::scores::{Errors, centred, rms};
+use super::{Correlation, Coverage, Excursion, Finding, InputCorrelation, Scores};
+use crate::{Error, Model, Record, Result, Simulation};
+
+/// An error this far below the output is rounding, whose correlations mean nothing.
+const ROUNDING: f64 = 1e-10;
+
+/// How a model does on some records. It displays as a short table with the findings.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Validation {
+    /// One per output of the model.
+    pub outputs: Vec<OutputValidation>,
+    /// The number of records.
+    pub records: usize,
+    /// The rows in all records, scored or not.
+    pub total_rows: usize,
+    /// The rows left out at the start of each record.
+    pub skip: usize,
+    /// The rows left out in that way from all records.
+    pub skipped_rows: usize,
+    /// Whether the records are the training data, as far as the inputs' ranges and the outputs' standard deviations tell.
+    pub training_data: bool,
+    /// The inputs that leave the range seen in training.
+    pub excursions: Vec<Excursion>,
+}
+
+/// How a model does on one output, over all records together.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OutputValidation {
+    /// The name of the output.
+    pub name: String,
+    /// The scores of the model.
+    #[serde(flatten)]
+    pub scores: Scores,
+    /// The rows scored.
+    pub rows: usize,
+    /// The rows after the skipped ones in which the output was not measured.
+    pub missing_rows: usize,
+    /// The scores of [`Model::linear`] on the same rows. Its band is constant, from its held-out error.
+    pub linear: Option<Scores>,
+    /// What the scores and the tests mean, cautions first.
+    pub findings: Vec<Finding>,
+    /// The coverage of bands from 10% to 99%. Empty without bands.
+    pub calibration: Vec<Coverage>,
+    /// The residual against its own past. Absent if it is constant or mere rounding.
+    pub autocorrelation: Option<Correlation>,
+    /// The residual against each input that varies.
+    pub input_correlations: Vec<InputCorrelation>,
+}
+
+impl Model {
+    /// Simulates each record from its inputs alone, and compares the result with its measured outputs.
+    ///
+    /// The first `skip` rows of each record are not scored, by default [`Model::warm_up`]. Nor are NaN outputs.
+    pub fn validate(&self, records: &[Record<'_>], skip: Option<usize>) -> Result<Validation> {
+        Ok(self.simulate_and_validate(records, skip)?.1)
+    }
+
+    pub(crate) fn simulate_and_validate(
+        &self,
+        records: &[Record<'_>],
+        skip: Option<usize>,
+    ) -> Result<(Vec<Simulation>, Validation)> {
+        let skip = skip.unwrap_or(self.warm_up());
+        self.check_scorable(records, skip)?;
+        let inputs: Vec<_> = records.iter().map(Record::inputs).collect();
+        let simulations = inputs.iter().map(|&u| self.simulate(u)).collect::<Result<Vec<_>>>()?;
+        let linear = self.linear().map(|linear| inputs.iter().map(|&u| linear.simulate_mean(u)).collect());
+        let linear: Option<Vec<_>> = linear.transpose()?;
+        let longest = records.iter().map(Record::samples).max().unwrap_or(0);
+        let max_lag = (2 * self.warm_up() + 100).min(longest / 2);
+        let input =
+            |index| Signal::new(inputs.iter().map(|u| u.col(index).iter().copied().collect()).collect(), max_lag);
+        let comparison = Comparison {
+            model: self,
+            records,
+            skip,
+            max_lag,
+            means: simulations.iter().map(Simulation::mean).collect(),
+            sds: simulations.iter().map(Simulation::sd).collect(),
+            linear: linear.as_ref().map(|means| means.iter().map(|mean| mean.as_ref()).collect()),
+            inputs: (0..self.inputs.len()).into_par_iter().map(input).collect(),
+        };
+        let outputs: Vec<_> = (0..self.outputs.len()).into_par_iter().map(|index| comparison.output(index)).collect();
+        let excursions = self.excursions_of(&inputs);
+        let validation = Validation {
+            training_data: excursions.is_empty() && self.has_training_outputs(records),
+            outputs,
+            records: records.len(),
+            total_rows: records.iter().map(Record::samples).sum(),
+            skip,
+            skipped_rows: records.iter().map(|record| record.samples().min(skip)).sum(),
+            excursions,
+        };
+        Ok((simulations, validation))
+    }
+
+    fn check_scorable(&self, records: &[Record<'_>], skip: usize) -> Result<()> {
+        for record in records {
+            voltrain_lift::Error::check_count("inputs", self.inputs.len(), record.inputs().ncols())?;
+            voltrain_lift::Error::check_count("outputs", self.outputs.len(), record.outputs().ncols())?;
+        }
+        let mut columns = records.iter().flat_map(|record| record.outputs().col_iter());
+        let measured = columns.any(|column| column.iter().skip(skip).any(|value| !value.is_nan()));
+        if measured { Ok(()) } else { Err(Error::NothingToScore { skip }) }
+    }
+
+    fn has_training_outputs(&self, records: &[Record<'_>]) -> bool {
+        let same = |(index, fit): (usize, &crate::OutputSummary)| {
+            let values = records.iter().flat_map(|record| record.outputs().col(index).iter().copied());
+            let deviation = rms(&centred(values.filter(|value| !value.is_nan()).collect()));
+            (deviation - fit.deviation).abs() <= 1e-11 * fit.deviation
+        };
+        let fits = &self.summary.outputs;
+        fits.iter().any(|fit| fit.deviation > 0.0) && fits.iter().enumerate().all(same)
+    }
+}
+
+/// Records beside their simulations. Each list of matrices has one per record, as samples × outputs.
+struct Comparison<'a> {
+    model: &'a Model,
+    records: &'a [Record<'a>],
+    skip: usize,
+    max_lag: usize,
+    means: Vec<MatRef<'a, f64>>,
+    sds: Option<Vec<MatRef<'a, f64>>>,
+    linear: Option<Vec<MatRef<'a, f64>>>,
+    inputs: Vec<Option<Signal>>,
+}
+
+impl Comparison<'_> {
+    fn output(&self, output: usize) -> OutputValidation {
+        let model = self.model;
+        let fit = &self.model.summary.outputs[output];
+        let measured = |record: usize, row| self.records[record].outputs()[(row, output)];
+        let errors =
+            |means: &[MatRef<'_, f64>]| self.scored(output, |k, row| measured(k, row) - means[k][(row, output)]);
+        let values = self.scored(output, measured);
+        let rows = values.len();
+        let size = rms(&values);
+        let deviation = rms(&centred(values));
+        let sds = self.sds.as_ref().map(|sds| self.scored(output, |record, row| sds[record][(row, output)]));
+        let own = Errors { errors: errors(&self.means), sds };
+        let scores = own.scores(deviation);
+        let linear = self.linear.as_ref().map(|means| {
+            Errors { errors: errors(means), sds: fit.linear_held_out_rmse.map(|sd| vec![sd; rows]) }.scores(deviation)
+        });
+        let residual = (scores.rmse > ROUNDING * size).then(|| self.residual(output)).flatten();
+        let fitted_rows = fit.rows.saturating_add(model.summary.updated_rows);
+        let against = |(input, signal): (&crate::Input, &Option<Signal>)| {
+            let correlation = residual.as_ref()?.against(signal.as_ref()?, self.inputs.len(), fitted_rows);
+            Some(InputCorrelation { input: input.name.clone(), correlation })
+        };
+        let mut result = OutputValidation {
+            name: model.outputs[output].name.clone(),
+            scores,
+            rows,
+            missing_rows: self.records.iter().map(|r| r.samples().saturating_sub(self.skip)).sum::<usize>() - rows,
+            linear,
+            findings: Vec::new(),
+            calibration: own.calibration(),
+            autocorrelation: residual.as_ref().map(Signal::whiteness),
+            input_correlations: model.inputs.par_iter().zip(&self.inputs).filter_map(against).collect(),
+        };
+        result.findings = super::findings::of(model, output, &result);
+        result
+    }
+
+    /// `value(record, row)` at each scored row of `output`.
+    fn scored(&self, output: usize, value: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        let mut values = Vec::new();
+        for (index, record) in self.records.iter().enumerate() {
+            let rows = record.outputs().col(output).iter().enumerate().skip(self.skip);
+            values.extend(rows.filter(|(_, y)| !y.is_nan()).map(|(row, _)| value(index, row)));
+        }
+        values
+    }
+
+    fn residual(&self, output: usize) -> Option<Signal> {
+        let records = self.records.iter().zip(&self.means).map(|(record, mean)| {
+            let pairs = record.outputs().col(output).iter().zip(mean.col(output).iter()).enumerate();
+            pairs.map(|(row, (y, mean))| if row < self.skip { f64::NAN } else { y - mean }).collect()
+        });
+        Signal::new(records.collect(), self.max_lag)
+    }
+}

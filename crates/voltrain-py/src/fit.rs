@@ -1,0 +1,71 @@
+//! Fitting, with keyword arguments as the library's settings.
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use voltrain::{LagBasis, Volterra};
+
+use crate::arguments::{Keywords, WHOLE};
+use crate::arrays::{Experiment, Signals, records, view};
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::threads::Threads;
+
+#[pyfunction]
+pub fn fit(
+    py: Python<'_>,
+    experiments: Vec<Experiment<'_>>,
+    settings: &Bound<'_, PyDict>,
+    show: Option<Py<PyAny>>,
+    threads: Threads,
+) -> Result<Model> {
+    let settings = Keywords(settings).settings()?;
+    let records = records(&experiments)?;
+    threads
+        .watch(py, show, |watcher| settings.fit_observed(&records, &|at| watcher.report(at.stage, at.fraction)))
+        .map(Model)
+}
+
+impl<'py> Keywords<'_, 'py> {
+    fn counts(&self, name: &str) -> Result<Option<Vec<usize>>> {
+        match self.get(name, WHOLE) {
+            Ok(count) => Ok(count.map(|count| vec![count])),
+            Err(_) => self.get(name, "a whole number that is not negative, or a list of them"),
+        }
+    }
+
+    fn basis(&self) -> Result<Option<LagBasis>> {
+        let laguerre = self.get("laguerre", "a tuple of the pole and the number of functions")?;
+        match (laguerre, self.get::<Signals<'py>>("basis", "an array of lags × functions")?) {
+            (Some(_), Some(_)) => Err(Error::value("laguerre and basis both describe the lags; leave one out")),
+            (Some((pole, functions)), None) => Ok(Some(LagBasis::Laguerre { pole, functions })),
+            (None, Some(basis)) => Ok(Some(LagBasis::Custom(view(&basis)?.to_owned()))),
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn settings(&self) -> Result<Volterra> {
+        let mut settings = Volterra::new();
+        settings.method = self.choice("method")?;
+        settings.order = self.get("order", WHOLE)?;
+        settings.memory = self.get("memory", WHOLE)?;
+        settings.ranks = self.counts("rank")?;
+        settings.delays = self.counts("delay")?;
+        settings.max_rank = self.get("max_rank", WHOLE)?;
+        settings.basis = self.basis()?;
+        settings.prior = self.choice("prior")?;
+        settings.precision = self.get("precision", "a number")?;
+        settings.noise_variance = self.get("noise_variance", "a number")?;
+        settings.core = self.get("core", WHOLE)?;
+        settings.effort = self.choice("effort")?;
+        settings.sweeps = self.get("sweeps", WHOLE)?;
+        settings.tolerance = self.get("tolerance", "a number")?;
+        settings.truncation = self.get("truncation", "a number")?;
+        let warm_start = self.get::<Py<Model>>("warm_start", "True, a fitted Volterra or the path of a model file")?;
+        settings.warm_start = warm_start.map(|model| model.get().0.clone());
+        settings.memory_limit = self.get("memory_limit", "a whole number of bytes")?;
+        settings.seed = self.get("seed", WHOLE)?;
+        settings.input_names = self.get("input_names", "a list of strings")?;
+        settings.output_names = self.get("output_names", "a list of strings")?;
+        Ok(settings)
+    }
+}

@@ -1,0 +1,208 @@
+//! Which candidates are tried: priors are screened with a small train, the best is grown, and what that found is
+//! fitted afresh from other starts for the average.
+
+use std::sync::Arc;
+
+use super::candidate::Candidate;
+use super::cross_validation::{CrossValidation, Validated};
+use super::features::Features;
+use super::stages::{GROW, LINEAR, RESTART, SCREEN, Stage};
+use super::starts::Starts;
+use super::steps::Knob;
+use crate::fit::climb::{Landscape, climb};
+use crate::fit::search::Budget;
+use crate::fit::tuning::TUNING;
+use crate::progress::Watch;
+use crate::{Error, Outcome, Result, StopReason, TrialRecord};
+
+pub(super) struct Explorer<'a> {
+    folds: &'a CrossValidation<'a>,
+    watch: Watch<'a>,
+    stage: &'static Stage,
+    budget: Budget,
+    starts: Starts,
+    /// The first is the linear model.
+    pub trials: Vec<Validated>,
+    pub log: Vec<TrialRecord>,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn new(folds: &'a CrossValidation<'a>, watch: Watch<'a>) -> Self {
+        let tuning = &TUNING.trains;
+        let starts = Starts::new(folds.given(), folds.stage);
+        let effort = folds.plan.work_factor();
+        let for_fits =
+            tuning.budget * folds.window().count().max(tuning.least_budget_rows).powf(tuning.budget_exponent);
+        let for_features = tuning.feature_sets * folds.features_cost(&starts.linear.recipe, folds.most_features());
+        let budget = Budget::new((effort * for_fits).max(effort.sqrt() * for_features));
+        Self { folds, watch, stage: &LINEAR, budget, starts, trials: Vec::new(), log: Vec::new() }
+    }
+
+    pub fn explore(&mut self) -> Result<StopReason> {
+        let tuning = &TUNING.trains;
+        self.attempt(self.starts.linear.clone(), None)?;
+        if self.folds.given().order == Some(1) {
+            return Ok(StopReason::Fixed);
+        }
+
+        self.stage = &SCREEN;
+        let best = self.best_start()?;
+        let chance = self.folds.held_out.relative_standard_error(&best.score.simulated);
+        let gain = (tuning.gain_per_standard_error * chance).max(tuning.least_gain);
+        let best = climb(self, best, SCREEN.knobs, gain)?;
+
+        self.stage = &GROW;
+        let best = self.attempt(best.candidate.clone(), Some(&best))?.unwrap_or(best);
+        climb(self, best, GROW.knobs, gain)?;
+
+        self.stage = &RESTART;
+        let best = self.best();
+        for knob in [None].into_iter().chain(RESTART.knobs.iter().map(Some)).cycle().take(tuning.restarts) {
+            let larger =
+                knob.and_then(|knob| knob.step(&best.candidate, true, self.folds.given(), self.folds.window()));
+            self.attempt(larger.unwrap_or(best.candidate.clone()), Some(&best))?;
+        }
+        Ok(self.budget.stop_reason())
+    }
+
+    /// The best nonlinear trial.
+    fn best(&self) -> Validated {
+        self.trials[1..]
+            .iter()
+            .min_by(|a, b| Self::loss(a).total_cmp(&Self::loss(b)))
+            .unwrap_or(&self.trials[0])
+            .clone()
+    }
+
+    fn best_start(&mut self) -> Result<Validated> {
+        for start in self.starts.small.clone() {
+            self.attempt(start, None)?;
+        }
+        let mut best = self.best();
+        for start in self.starts.steep.clone() {
+            let bar = TUNING.trains.steep_margin * Self::loss(&best);
+            best = self.attempt(start, None)?.filter(|steep| Self::loss(steep) < bar).unwrap_or(best);
+        }
+        Ok(best)
+    }
+
+    /// Fits a candidate, unless it has been screened before or the stage cannot afford it.
+    fn attempt(&mut self, candidate: Candidate, from: Option<&Validated>) -> Result<Option<Validated>> {
+        let most = self.most_features(&candidate, from);
+        let Some(features) = self.features(&candidate, from, most)? else { return Ok(None) };
+        let candidate = Candidate { features: self.features_to_use(&candidate, &features[0], most), ..candidate };
+        let repeated = self.is_screening() && self.trials.iter().any(|trial| trial.candidate == candidate);
+        let depth = self.stage.depth;
+        if repeated || !self.affords(depth.sweeps as f64 * self.folds.sweep_cost(&candidate, depth.rows)?) {
+            return Ok(None);
+        }
+        self.run(candidate, features, from.filter(|_| self.stage.continues))
+    }
+
+    fn is_screening(&self) -> bool {
+        self.stage == &SCREEN
+    }
+
+    /// The linear model and one other are always tried.
+    fn affords(&mut self, work: f64) -> bool {
+        let (several, one) = self.stage.budget_shares;
+        self.trials.len() < 2
+            || self.budget.allows(work, if self.folds.window().folds.len() > 1 { several } else { one })
+    }
+
+    /// How many features to compute.
+    fn most_features(&self, candidate: &Candidate, from: Option<&Validated>) -> usize {
+        if !self.is_screening() {
+            self.folds.most_features().max(from.map_or(0, |from| from.candidate.features))
+        } else if candidate.order == 2 && candidate.recipe.prior.is_flat() {
+            TUNING.trains.most_features
+        } else {
+            self.folds.most_features().min(TUNING.trains.screened_features)
+        }
+    }
+
+    /// The features in each fold: those of `from` if they serve, or else new ones if any work is left.
+    fn features(
+        &mut self,
+        candidate: &Candidate,
+        from: Option<&Validated>,
+        most: usize,
+    ) -> Result<Option<Vec<Arc<Features>>>> {
+        let serves =
+            |from: &&Validated| from.candidate.recipe == candidate.recipe && from.fits[0].features.most >= most;
+        if let Some(from) = from.filter(serves) {
+            return Ok(Some(from.fits.iter().map(|fit| fit.features.clone()).collect()));
+        }
+        if !self.affords(0.0) {
+            return Ok(None);
+        }
+        let responses = match from {
+            Some(from) if from.candidate.recipe.sharpened < candidate.recipe.sharpened => self.folds.sharpened(from)?,
+            Some(from) => from.fits.iter().map(|fit| fit.features.response.clone()).collect(),
+            None => self.folds.responses.clone(),
+        };
+        self.budget.spend(self.folds.features_cost(&candidate.recipe, most));
+        self.folds.features(&candidate.recipe, responses, most).map(Some)
+    }
+
+    /// Screening takes only the strong features.
+    fn features_to_use(&self, candidate: &Candidate, features: &Features, most: usize) -> usize {
+        let tuning = &TUNING.trains;
+        let given = self.folds.given();
+        if !self.is_screening() || given.basis.is_some() {
+            return candidate.features.min(features.count());
+        }
+        let steep = candidate.order > tuning.screened_order && given.order.is_none();
+        features.count_for(tuning.unscreened).min(if steep { tuning.steep_features } else { most })
+    }
+
+    /// Fits the candidate and records the outcome.
+    fn run(
+        &mut self,
+        candidate: Candidate,
+        features: Vec<Arc<Features>>,
+        parent: Option<&Validated>,
+    ) -> Result<Option<Validated>> {
+        let seed = self.folds.plan.seed.wrapping_mul(1_000_003).wrapping_add(self.log.len() as u64);
+        let done = self.budget.share_spent();
+        let structure = candidate.describe(self.folds.window());
+        let result = self.folds.run(candidate, features, parent, self.stage.depth, seed, self.watch.part(done, done));
+        let trial = match result {
+            // Outliers in the input can put a high order beyond floating point.
+            Err(Error::Fit(error @ voltrain_mvals::Error::Overflow)) if !self.trials.is_empty() => {
+                Err(error.to_string())
+            }
+            result => Ok(result?),
+        };
+        let work = trial.as_ref().map_or(0.0, |trial| trial.cost);
+        let outcome = match &trial {
+            Ok(trial) => self.folds.held_out.outcome(&trial.score),
+            Err(cause) => Outcome::Failed(cause.clone()),
+        };
+        self.log.push(TrialRecord { stage: self.stage.name.into(), structure, outcome, work });
+        self.budget.spend(work);
+        self.trials.extend(trial.iter().cloned());
+        Ok(trial.ok())
+    }
+}
+
+impl Landscape for Explorer<'_> {
+    type Point = Validated;
+    type Knob = Knob;
+
+    fn step(&mut self, from: &Validated, knob: Knob, up: bool) -> Result<Option<Validated>> {
+        let useful = match knob {
+            Knob::Order if self.is_screening() => !up || from.candidate.order < TUNING.trains.screened_order,
+            Knob::Features => up && from.candidate.features < from.fits[0].features.count(),
+            // A warm start can only add cores and states.
+            Knob::Order | Knob::Rank => up,
+            _ => true,
+        };
+        let next = knob.step(&from.candidate, up, self.folds.given(), self.folds.window()).filter(|_| useful);
+        next.map_or(Ok(None), |candidate| self.attempt(candidate, Some(from)))
+    }
+
+    fn loss(trial: &Validated) -> f64 {
+        trial.score.penalised_loss
+    }
+}

@@ -1,0 +1,111 @@
+//! Settings that are wrong whatever the data.
+
+use voltrain_mvals::MAX_ORDER;
+
+use crate::{Error, LagBasis, Method, Result, Volterra, check_names};
+
+impl Volterra {
+    pub(super) fn check_values(&self) -> Result<()> {
+        check_names("inputs", self.input_names.as_deref().unwrap_or_default())?;
+        check_names("outputs", self.output_names.as_deref().unwrap_or_default())?;
+        let ranks = self.ranks.iter().flatten().map(|&rank| ("rank", Some(rank)));
+        let counts =
+            [("memory", self.memory), ("core", self.core), ("sweeps", self.sweeps), ("max-rank", self.max_rank)];
+        if let Some((setting, _)) = counts.into_iter().chain(ranks).find(|&(_, count)| count == Some(0)) {
+            return Err(Error::bad_setting(setting, 0, "at least 1"));
+        }
+        let require = |setting, value: Option<f64>, holds: fn(f64) -> bool, expected| match value {
+            Some(value) if !holds(value) => Err(Error::bad_setting(setting, value, expected)),
+            _ => Ok(()),
+        };
+        require(
+            "order",
+            self.order.map(|order| order as f64),
+            |order| (1.0..=MAX_ORDER as f64).contains(&order),
+            "from 1 to 64",
+        )?;
+        for (setting, value) in [
+            ("precision", self.precision),
+            ("noise-variance", self.noise_variance),
+            ("the sample rate", self.sample_rate),
+        ] {
+            require(setting, value, |value| value > 0.0 && value.is_finite(), "finite and above 0")?;
+        }
+        for (setting, value) in [("tolerance", self.tolerance), ("truncation", self.truncation)] {
+            require(setting, value, |value| (0.0..1.0).contains(&value), "at least 0 and below 1")?;
+        }
+        if let Some(ranks) = self.ranks.as_ref().filter(|ranks| ranks.len() != 1)
+            && self.order.map_or(ranks.is_empty(), |order| order != ranks.len() + 1)
+        {
+            return Err(Error::bad_setting("rank", format!("{ranks:?}"), "one number, or one fewer than the order"));
+        }
+        if let (Some(_), Some(max_rank)) = (&self.ranks, self.max_rank) {
+            return Err(Error::bad_setting("max-rank", max_rank, "left out when the rank is given"));
+        }
+        if let (Some(core), Some(order)) = (self.core, self.order)
+            && core > order
+        {
+            return Err(Error::bad_setting("core", core, "at most the order"));
+        }
+        match (&self.basis, self.memory) {
+            (&Some(LagBasis::Laguerre { pole, functions }), memory) => {
+                require("the Laguerre pole", Some(pole), |pole| pole.abs() < 1.0, "between -1 and 1")?;
+                if (1..=memory.unwrap_or(usize::MAX)).contains(&functions) {
+                    return Ok(());
+                }
+                Err(Error::bad_setting("the number of Laguerre functions", functions, "from 1 up to the memory"))
+            }
+            (Some(LagBasis::Custom(basis)), memory)
+                if basis.nrows() != memory.unwrap_or(basis.nrows().max(1)) || basis.ncols() == 0 =>
+            {
+                let shape = format!("{} by {}", basis.nrows(), basis.ncols());
+                Err(Error::bad_setting("the lag basis", shape, "one row per lag of memory, by at least one function"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_method(&self) -> Result<()> {
+        use Method::{Auto, Bamvals, Map, Mvals, Mvmals};
+        let method = self.method.unwrap_or_default();
+        let bayesian: (&[Method], _) = (&[Auto, Map, Bamvals], "method auto, map or bamvals");
+        let uses: [(_, _, (&[Method], _)); 9] = [
+            ("prior", self.prior.is_some(), bayesian),
+            ("precision", self.precision.is_some(), bayesian),
+            ("noise-variance", self.noise_variance.is_some(), bayesian),
+            ("core", self.core.is_some(), (&[Map, Bamvals], "method map or bamvals")),
+            ("rank", self.ranks.is_some(), (&[Auto, Map, Bamvals, Mvals], "max-rank")),
+            ("truncation", self.truncation.is_some(), (&[Mvmals], "method mvmals")),
+            ("max-rank", self.max_rank.is_some(), (&[Auto, Mvmals], "rank")),
+            ("effort", self.effort.is_some(), bayesian),
+            ("a warm start", self.warm_start.is_some(), (&[Map, Bamvals, Mvals, Mvmals], "method map")),
+        ];
+        if let Some((setting, _, (_, instead))) =
+            uses.into_iter().find(|(_, given, (methods, _))| *given && !methods.contains(&method))
+        {
+            return Err(Error::UnusedSetting { method, setting, instead });
+        }
+        let needs = [
+            ("order", self.fixed_order().is_none()),
+            ("memory", self.fixed_memory().is_none()),
+            ("rank", self.ranks.is_none() && method != Mvmals && self.order != Some(1)),
+        ];
+        match needs.into_iter().find(|&(_, missing)| missing && method != Auto && self.warm_start.is_none()) {
+            Some((setting, _)) => Err(Error::MissingSetting { method, setting }),
+            None => Ok(()),
+        }
+    }
+
+    /// The order, given outright or by a list of ranks.
+    pub(super) fn fixed_order(&self) -> Option<usize> {
+        self.order.or(self.ranks.as_ref().filter(|ranks| ranks.len() > 1).map(|ranks| ranks.len() + 1))
+    }
+
+    /// The memory, given outright or by a basis.
+    pub(super) fn fixed_memory(&self) -> Option<usize> {
+        match &self.basis {
+            Some(LagBasis::Custom(basis)) => Some(basis.nrows()),
+            _ => self.memory,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Settings, checked and resolved once. The fit reads only this.
+
+mod check;
+mod fixed;
+
+pub(crate) use fixed::{Fixed, RELAXATION, WarmStart};
+
+use crate::{Effort, Error, LagBasis, Method, Prior, Result, Volterra};
+
+/// Settings that make sense together, with every default filled in. [`Volterra::check`] makes one.
+#[derive(Debug, Clone)]
+pub struct Plan<'a> {
+    pub(crate) method: Method,
+    pub(crate) prior: Option<Prior>,
+    pub(crate) effort: Effort,
+    pub(crate) seed: u64,
+    pub(crate) sample_rate: Option<f64>,
+    pub(crate) input_names: Option<&'a [String]>,
+    pub(crate) output_names: Option<&'a [String]>,
+    pub(crate) given: Given<'a>,
+    /// Present for a method of fixed structure.
+    pub(crate) fixed: Option<Fixed<'a>>,
+    memory_limit: Option<u64>,
+}
+
+/// What the user has fixed about the structure. Whatever is absent is the fit's to choose.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Given<'a> {
+    /// One for all inputs, or one for each.
+    pub delays: Option<&'a [usize]>,
+    pub order: Option<usize>,
+    pub memory: Option<usize>,
+    /// One for all bonds, or one for each.
+    pub ranks: Option<&'a [usize]>,
+    pub max_rank: Option<usize>,
+    pub basis: Option<&'a LagBasis>,
+    /// Whether the prior takes all lags alike.
+    pub flat_prior: bool,
+    pub precision: Option<f64>,
+    pub noise_variance: Option<f64>,
+    pub sweeps: Option<usize>,
+    pub tolerance: Option<f64>,
+}
+
+impl Volterra {
+    /// Refuses settings that are wrong whatever the data, and resolves the others into a plan. [`Volterra::fit`]
+    /// calls this; call it earlier to fail before reading a large file.
+    pub fn check(&self) -> Result<Plan<'_>> {
+        self.check_values()?;
+        self.check_method()?;
+        let method = self.method.unwrap_or_default();
+        let prior = match method {
+            Method::Mvals | Method::Mvmals => None,
+            Method::Bamvals => Some(self.prior.unwrap_or(Prior::Tikhonov)),
+            _ => Some(self.prior.unwrap_or(Prior::Decay)),
+        };
+        let given = Given {
+            delays: self.delays.as_deref(),
+            order: self.fixed_order(),
+            memory: self.fixed_memory(),
+            ranks: self.ranks.as_deref(),
+            max_rank: self.max_rank,
+            basis: self.basis.as_ref(),
+            flat_prior: self.prior == Some(Prior::Tikhonov),
+            precision: self.precision,
+            noise_variance: self.noise_variance,
+            sweeps: self.sweeps,
+            tolerance: self.tolerance,
+        };
+        Ok(Plan {
+            method,
+            prior,
+            effort: self.effort.unwrap_or_default(),
+            seed: self.seed.unwrap_or(0),
+            sample_rate: self.sample_rate,
+            input_names: self.input_names.as_deref(),
+            output_names: self.output_names.as_deref(),
+            given,
+            fixed: (method != Method::Auto).then(|| Fixed::new(self, method)).transpose()?,
+            memory_limit: self.memory_limit,
+        })
+    }
+}
+
+impl Plan<'_> {
+    /// The work allowed, relative to the default.
+    pub(crate) fn work_factor(&self) -> f64 {
+        match self.effort {
+            Effort::Quick => 0.25,
+            Effort::Normal => 1.0,
+            Effort::Thorough => 4.0,
+        }
+    }
+
+    /// Refuses a fit that would not fit in memory.
+    pub(crate) fn check_memory(&self, needed: f64, setting: &'static str) -> Result<()> {
+        // No machine that runs this has less, and asking takes longer than the smallest fits.
+        const ALWAYS_THERE: f64 = 2.5e8;
+        let available = match self.memory_limit {
+            Some(limit) => limit as f64,
+            None if needed < ALWAYS_THERE => return Ok(()),
+            None => {
+                let mut system = sysinfo::System::new();
+                system.refresh_memory();
+                system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as f64
+            }
+        };
+        if needed > available { Err(Error::TooLarge { needed, available, setting }) } else { Ok(()) }
+    }
+}
