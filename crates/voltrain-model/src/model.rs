@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use faer::Mat;
 use serde::Serialize;
+use voltrain_lift::MAX_LAGS;
 
 use crate::member::{Behaviour, Moments};
 use crate::program::Program;
-use crate::{Component, Error, Member, Noise, Result, Scaling, Summary, mix};
+use crate::{Component, Error, Member, Noise, Result, Scaling, Structure, Summary, mix};
 
 /// A model of a dynamic system, with its uncertainty. The `voltrain` crate fits one.
 ///
@@ -22,6 +23,8 @@ pub struct Model {
     /// The linear model that this one is compared with: members that predict the outputs in turn, or none.
     pub(crate) linear: Vec<Member>,
     pub(crate) summary: Summary,
+    /// How many samples ahead of the outputs the members' time runs.
+    pub(crate) lead: usize,
 }
 
 /// One input of a model.
@@ -100,9 +103,25 @@ impl Model {
         linear: Vec<Member>,
         summary: Summary,
     ) -> Result<Self> {
-        let model = Self { inputs, outputs, members, linear, summary };
+        let model = Self { inputs, outputs, members, linear, summary, lead: 0 };
         model.check().map_err(Error::InvalidModel)?;
         Ok(model)
+    }
+
+    /// The same model with every output `samples` earlier, which is how a negative delay is held: the members' delays
+    /// count from that many samples ahead.
+    ///
+    /// The members were fitted to outputs moved `samples` rows later, and [`Noise::warm_up`] counts rows as they do.
+    pub fn with_lead(self, samples: usize) -> Result<Self> {
+        if samples > MAX_LAGS {
+            return Err(voltrain_lift::Error::TooManyLags(samples).into());
+        }
+        Ok(Self { lead: samples, ..self })
+    }
+
+    /// How many inputs ahead of an output the model reads. Past the end of a record it holds the last input.
+    pub fn lead(&self) -> usize {
+        self.lead
     }
 
     /// The inputs, in the order that every call expects them.
@@ -132,6 +151,11 @@ impl Model {
 
     /// The rows at the start of a record in which the time before it shows.
     pub fn warm_up(&self) -> usize {
+        self.stream_warm_up().saturating_sub(self.lead)
+    }
+
+    /// The same for a stream, whose outputs come [`Model::lead`] samples late.
+    pub(crate) fn stream_warm_up(&self) -> usize {
         self.behaviours().map(Behaviour::warm_up).max().unwrap_or(0)
     }
 
@@ -157,7 +181,8 @@ impl Model {
     pub(crate) fn without_bands(&self, members: Vec<Member>, owners: impl Iterator<Item = usize>) -> Model {
         let output = |(output, owner): (&Output, usize)| Output::new(output.name.clone(), Share::whole(owner), None);
         let outputs = self.outputs.iter().zip(owners).map(output).collect();
-        Model { inputs: self.inputs.clone(), outputs, members, linear: Vec::new(), summary: self.summary.clone() }
+        let inputs = self.inputs.clone();
+        Model { inputs, outputs, members, linear: Vec::new(), summary: self.summary.clone(), lead: self.lead }
     }
 
     pub(crate) fn behaviours(&self) -> impl Iterator<Item = &dyn Behaviour> + Clone {
@@ -168,9 +193,18 @@ impl Model {
         self.outputs[output].shares.iter().map(|share| &self.members[share.member])
     }
 
-    /// The lags of `input` that any member of `output` reaches.
-    pub(crate) fn lags(&self, output: usize, input: usize) -> Range<usize> {
-        spanning(self.members_of(output).map(|member| member.behaviour().lags(input)))
+    /// What `member` is, with its delays counted from the outputs, and so negative where it reads ahead.
+    pub fn structure_of(&self, member: &Member) -> Structure {
+        let mut structure = member.structure();
+        structure.delays.iter_mut().for_each(|delay| *delay -= self.lead as isize);
+        structure
+    }
+
+    /// The lags of `input` that any of `members` reaches, counted from the outputs.
+    pub(crate) fn lags<'a>(&self, members: impl Iterator<Item = &'a Member>, input: usize) -> Range<isize> {
+        let lags = members.map(|member| member.behaviour().lags(input));
+        let Range { start, end } = lags.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+        start as isize - self.lead as isize..end as isize - self.lead as isize
     }
 
     /// The weight of a member in each output that it predicts.
@@ -256,9 +290,4 @@ impl Model {
             "its linear model has a posterior",
         )
     }
-}
-
-/// The smallest range that holds all of `ranges`.
-pub(crate) fn spanning(ranges: impl Iterator<Item = Range<usize>>) -> Range<usize> {
-    ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
 }

@@ -67,14 +67,32 @@ impl Model {
         inputs: MatRef<'_, f64>,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Simulation> {
+        let warm_up = self.warm_up().min(inputs.nrows());
+        let extended = self.extended(inputs)?;
+        let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
         let (mean, variance) = self.run(inputs, self.has_bands(), observer)?;
         let bands = self.has_bands().then(|| self.bands(inputs, &mean, variance)).transpose()?;
-        Ok(Simulation { mean, bands, warm_up: self.warm_up().min(inputs.nrows()) })
+        let bands = bands.map(|(sd, model_sd)| (self.advanced(sd), self.advanced(model_sd)));
+        Ok(Simulation { mean: self.advanced(mean), bands, warm_up })
     }
 
     /// Only the expected response, which costs far less than the bands.
     pub fn simulate_mean(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0)
+        let extended = self.extended(inputs)?;
+        let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
+        Ok(self.advanced(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0))
+    }
+
+    /// Checks `inputs`. With a lead, the members run on past their end, and this is `inputs` with the last row held.
+    pub(crate) fn extended(&self, inputs: MatRef<'_, f64>) -> Result<Option<Mat<f64>>> {
+        self.check_inputs(inputs)?;
+        let last = inputs.nrows().checked_sub(1).filter(|_| self.lead > 0);
+        Ok(last.map(|last| Mat::from_fn(last + 1 + self.lead, inputs.ncols(), |row, p| inputs[(row.min(last), p)])))
+    }
+
+    /// From the members' rows to the record's.
+    fn advanced(&self, values: Mat<f64>) -> Mat<f64> {
+        if self.lead == 0 { values } else { values.get(self.lead.min(values.nrows()).., ..).to_owned() }
     }
 
     pub(crate) fn check_inputs(&self, inputs: MatRef<'_, f64>) -> Result<()> {
@@ -89,7 +107,6 @@ impl Model {
         bands: bool,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<(Mat<f64>, Mat<f64>)> {
-        self.check_inputs(inputs)?;
         let mut runs = self.behaviours().map(|member| member.start(inputs, bands)).collect::<Result<Vec<_>>>()?;
         let samples = inputs.nrows();
         let mut mean = Mat::zeros(samples, self.outputs.len());
@@ -105,7 +122,7 @@ impl Model {
         }
         let columns = mean.col_iter().chain(variance.col_iter()).filter(|column| !column.is_all_finite());
         match columns.filter_map(|column| column.iter().position(|value| !value.is_finite())).min() {
-            Some(row) => Err(Error::SimulationOverflow { row }),
+            Some(row) => Err(Error::SimulationOverflow { row: row.saturating_sub(self.lead) }),
             None => Ok((mean, variance)),
         }
     }

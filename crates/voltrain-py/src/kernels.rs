@@ -20,6 +20,14 @@ pub struct Expansion {
 }
 
 impl Expansion {
+    fn check_lags(&self, name: &str, mut lags: impl Iterator<Item = isize>) -> Result<()> {
+        let first = -(self.model.get().0.lead() as isize);
+        match lags.find(|&lag| lag < first) {
+            Some(lag) => Err(Error::value(format!("{name} has the lag {lag}; this model has lags from {first}"))),
+            None => Ok(()),
+        }
+    }
+
     fn kernels(&self) -> Result<Kernels<'_>> {
         let kernels = self.model.get().0.kernels();
         let kernels = if self.bands { kernels } else { kernels.without_bands() };
@@ -49,13 +57,15 @@ impl Expansion {
         if order > MAX_ORDER {
             return Err(Error::value(format!("order is {order}; it must be at most {MAX_ORDER}")));
         }
-        let lags: Vec<usize> = extract("lags", lags, "a count, or a list of lags from 0")?;
+        let lags: Vec<isize> = extract("lags", lags, "a count, or a list of lags")?;
+        self.check_lags("lags", lags.iter().copied())?;
         let inputs = 0..self.model.get().0.inputs().len();
         let axis: Vec<_> = inputs.flat_map(|input| lags.iter().map(move |&lag| Tap { input, lag })).collect();
         let kernels = self.kernels()?.over(&axis)?;
         let kernel = match fixed {
             Some(fixed) => {
-                let fixed: Vec<(usize, usize)> = extract("fixed", fixed, "a list of (input, lag), both from 0")?;
+                let fixed: Vec<(usize, isize)> = extract("fixed", fixed, "a list of (input, lag)")?;
+                self.check_lags("fixed", fixed.iter().map(|&(_, lag)| lag))?;
                 let fixed: Vec<_> = fixed.into_iter().map(|(input, lag)| Tap { input, lag }).collect();
                 self.threads.run(py, || kernels.slice(order, &fixed))?
             }

@@ -72,6 +72,11 @@ impl Model {
     }
 
     #[getter]
+    fn lead(&self) -> usize {
+        self.0.lead()
+    }
+
+    #[getter]
     fn operating_point(&self) -> Vec<f64> {
         self.0.operating_point()
     }

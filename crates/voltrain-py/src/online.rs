@@ -21,6 +21,11 @@ impl Stream {
         Ok(Self { stream: Threads::all(py)?.run(py, || model.0.stream())?, outputs: model.0.outputs().len() })
     }
 
+    #[getter]
+    fn latency(&self) -> usize {
+        self.stream.latency()
+    }
+
     fn reset(&mut self) {
         self.stream.reset();
     }

@@ -47,7 +47,7 @@ pub struct Kernels {
     diagonal: bool,
 
     /// Fix the first indices, separated by commas; INPUT is a name or a number from 1, needless if there is only one
-    #[arg(long, value_name = "[INPUT:]LAG", value_delimiter = ',', allow_negative_numbers = true)]
+    #[arg(long, value_name = "[INPUT:]LAG", value_delimiter = ',', allow_hyphen_values = true)]
     slice: Vec<String>,
 
     /// Only the lags below N
@@ -97,7 +97,8 @@ impl Kernels {
             kernels = kernels.about(levels)?;
         }
         if let Some(lags) = self.lags {
-            let (taps, later): (Vec<Tap>, Vec<Tap>) = kernels.axis().iter().partition(|tap| tap.lag < lags);
+            let (taps, later): (Vec<Tap>, Vec<Tap>) =
+                kernels.axis().iter().partition(|tap| tap.lag < 0 || tap.lag.unsigned_abs() < lags);
             if let Some(first) = later.iter().map(|tap| tap.lag).min().filter(|_| taps.is_empty()) {
                 return Err(Failure::usage(format!("--lags {lags} leaves nothing: the model's first lag is {first}")));
             }
@@ -129,10 +130,15 @@ fn tap(text: &str, model: &Model) -> Result<Tap> {
         }
         None => ((inputs.len() == 1).then_some(0), text),
     };
-    input.zip(parse::whole(lag).ok()).map(|(input, lag)| Tap { input, lag }).ok_or_else(|| {
-        let inputs = input_names(model);
-        Failure::usage(format!("--slice {text} is not INPUT:LAG, with a lag from 0 and one of the inputs {inputs}"))
-    })
+    let first = -(model.lead() as isize);
+    input.zip(parse::whole(lag).ok().filter(|&lag| lag >= first)).map(|(input, lag)| Tap { input, lag }).ok_or_else(
+        || {
+            let inputs = input_names(model);
+            Failure::usage(format!(
+                "--slice {text} is not INPUT:LAG, with a lag from {first} and one of the inputs {inputs}"
+            ))
+        },
+    )
 }
 
 /// All entries of one output, then of the next.

@@ -136,7 +136,8 @@ impl Source<'_> {
         let Self { prefix, multiply_adds, history, row, matrices, .. } = self;
         let upper = prefix.to_ascii_uppercase();
         let rank = self.rank.max(1);
-        let warm_up = model.warm_up();
+        let warm_up = model.stream_warm_up();
+        let latency = model.lead;
         let mut signals = String::new();
         for (k, input) in model.inputs.iter().enumerate() {
             let name = quoted(&input.name);
@@ -163,6 +164,8 @@ impl Source<'_> {
 #define {upper}_OUTPUTS {outputs}
 /* The first outputs depend on inputs from before the start, which are taken to be at rest. */
 #define {upper}_WARM_UP {warm_up}
+/* The outputs come this many samples late. It is above 0 if the model has a negative delay. */
+#define {upper}_LATENCY {latency}
 
 typedef struct {{
     double history[{history}];

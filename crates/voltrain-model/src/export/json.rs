@@ -21,7 +21,8 @@ impl Model {
             "version": VERSION,
             "inputs": self.inputs,
             "outputs": outputs.collect::<Value>(),
-            "warm_up": self.warm_up(),
+            "warm_up": self.stream_warm_up(),
+            "latency": self.lead,
             "parts": parts.iter().map(part).collect::<Value>(),
         });
         Ok(format!("{document}\n"))

@@ -14,6 +14,7 @@ pub(super) struct Model {
     members: Vec<Member>,
     linear: Vec<Member>,
     summary: Summary,
+    lead: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -117,6 +118,7 @@ impl Model {
             members: model.members.iter().map(Member::write).collect(),
             linear: model.linear.iter().map(Member::write).collect(),
             summary: model.summary.clone().convert(),
+            lead: model.lead,
         }
     }
 
@@ -124,7 +126,8 @@ impl Model {
         let read = |members: Vec<Member>| members.into_iter().map(Member::read).collect::<Result<_>>();
         let members = read(self.members)?;
         let linear = read(self.linear)?;
-        crate::Model::new(self.inputs.convert(), self.outputs.convert(), members, linear, self.summary.convert())
+        crate::Model::new(self.inputs.convert(), self.outputs.convert(), members, linear, self.summary.convert())?
+            .with_lead(self.lead)
     }
 }
 

@@ -12,13 +12,14 @@ impl Model {
     /// Warm-up rows are left out, unless there are no others. The parts sum to the response, but are correlated, so
     /// their squares do not sum to its square.
     pub fn order_contributions(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        self.check_inputs(inputs)?;
+        let skip = self.lead + if inputs.nrows() > self.warm_up() { self.warm_up() } else { 0 };
+        let extended = self.extended(inputs)?;
+        let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
         let levels = self.operating_point();
         let orders = self.order() + 1;
         let runs = self.behaviours().map(|member| member.start_orders(inputs, &levels, orders));
         let mut runs = runs.collect::<Result<Vec<_>>>()?;
         let samples = inputs.nrows();
-        let skip = if samples > self.warm_up() { self.warm_up() } else { 0 };
         let mut squares = Mat::<f64>::zeros(orders, self.outputs.len());
         for rows in stretches(samples, true) {
             let parts: Vec<_> = runs.iter_mut().map(|run| run.next(rows.len()).mean).collect();
@@ -36,8 +37,9 @@ impl Model {
                     sum.iter().skip(skip.saturating_sub(rows.start)).map(|v| v * v).sum::<f64>();
             }
         }
-        let rms =
-            Mat::from_fn(orders, squares.ncols(), |k, l| (squares[(k, l)] / (samples - skip).max(1) as f64).sqrt());
+        let rms = Mat::from_fn(orders, squares.ncols(), |k, l| {
+            (squares[(k, l)] / samples.saturating_sub(skip).max(1) as f64).sqrt()
+        });
         if rms.is_all_finite() { Ok(rms) } else { Err(Error::ExpansionOverflow) }
     }
 }

@@ -1,5 +1,7 @@
 //! The response to small sines and to constant inputs.
 
+use std::f64::consts::TAU;
+
 use faer::{Mat, MatRef};
 
 use super::{Estimates, Kernels};
@@ -33,7 +35,13 @@ impl Kernels<'_> {
             Mat::from_fn(count, outputs, |row, output| join(parts[(count + row, output)], parts[(row, output)]))
         };
         let sd = parts.sd.as_ref().map(|sd| joined(sd, f64::hypot));
-        Ok(FrequencyResponse { gain: joined(&parts.mean, f64::hypot), phase: joined(&parts.mean, f64::atan2), sd })
+        let phase = Mat::from_fn(count, outputs, |row, output| {
+            let (sin, cos) = (TAU * frequencies[row].fract() * self.model.lead as f64).sin_cos();
+            let real = parts.mean[(row, output)];
+            let imaginary = parts.mean[(count + row, output)];
+            (imaginary * cos + real * sin).atan2(real * cos - imaginary * sin)
+        });
+        Ok(FrequencyResponse { gain: joined(&parts.mean, f64::hypot), phase, sd })
     }
 }
 

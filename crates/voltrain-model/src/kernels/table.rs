@@ -4,7 +4,6 @@ use faer::MatRef;
 
 use super::Estimates;
 use crate::member::digits;
-use crate::model::spanning;
 use crate::{Error, Model, Result, Tap};
 
 /// The most entries per output in one table or slice.
@@ -70,8 +69,7 @@ impl Kernel {
 impl Model {
     /// The kernels about u = 0, over every lag that a member reaches.
     pub fn kernels(&self) -> Kernels<'_> {
-        let lags =
-            |input| spanning(self.behaviours().map(|member| member.lags(input))).map(move |lag| Tap { input, lag });
+        let lags = |input| self.lags(self.members.iter(), input).map(move |lag| Tap { input, lag });
         let levels = vec![0.0; self.inputs.len()];
         let taps = (0..self.inputs.len()).flat_map(lags).collect();
         Kernels { model: self, levels, bands: self.has_bands(), taps }
@@ -129,7 +127,7 @@ impl Kernels<'_> {
         }
         let axis = if free == 0 { &self.taps[..1] } else { &self.taps };
         let values = self.model.estimate(entries as usize, order == 0, self.bands, |member| {
-            member.expand(&self.levels, self.bands)?.slice(fixed, axis, free)
+            member.expand(&self.levels, self.bands)?.slice(&self.for_members(fixed), &self.for_members(axis), free)
         })?;
         Ok(Kernel { fixed: fixed.to_vec(), axis: self.taps.clone(), free, repeats: 1, values })
     }
@@ -140,9 +138,14 @@ impl Kernels<'_> {
             return self.table(order);
         }
         let values = self.model.estimate(self.taps.len(), false, self.bands, |member| {
-            member.expand(&self.levels, self.bands)?.diagonal(&self.taps, order)
+            member.expand(&self.levels, self.bands)?.diagonal(&self.for_members(&self.taps), order)
         })?;
         Ok(Kernel { fixed: Vec::new(), axis: self.taps.clone(), free: 1, repeats: order, values })
+    }
+
+    /// Members count lags from [`Model::lead`] samples ahead.
+    fn for_members(&self, taps: &[Tap]) -> Vec<Tap> {
+        taps.iter().map(|&tap| Tap { lag: tap.lag.saturating_add_unsigned(self.model.lead), ..tap }).collect()
     }
 
     pub(super) fn check(&self, taps: &[Tap]) -> Result<()> {

@@ -47,7 +47,7 @@ impl Member {
         &self.scalings
     }
 
-    /// What it is, in figures.
+    /// What it is, in figures. [`Model::structure_of`](crate::Model::structure_of) allows for a lead.
     pub fn structure(&self) -> Structure {
         self.behaviour().structure()
     }

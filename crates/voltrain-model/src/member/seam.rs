@@ -17,8 +17,8 @@ use crate::program::Term;
 pub struct Tap {
     /// The position of the input in [`Model::inputs`](crate::Model::inputs).
     pub input: usize,
-    /// How many samples back.
-    pub lag: usize,
+    /// How many samples back. It is negative where a model reads ahead.
+    pub lag: isize,
 }
 
 /// What a member is, in figures. Those that its kind does not have are absent.
@@ -28,7 +28,7 @@ pub struct Structure {
     /// `volterra`.
     pub kind: &'static str,
     /// The dead time of each input.
-    pub delays: Vec<usize>,
+    pub delays: Vec<isize>,
     /// The highest degree of a train's polynomial.
     pub order: Option<usize>,
     /// The ranks of a train.
@@ -60,7 +60,8 @@ pub(crate) trait Run: Send {
     fn next(&mut self, rows: usize) -> Moments;
 }
 
-/// A member's symmetric kernels about one operating point.
+/// A member's symmetric kernels about one operating point. Its lags leave out the model's lead, and its kernels are
+/// zero at negative ones.
 pub(crate) trait Expansion {
     /// The entries at `fixed` and `free` further indices that run over `axis`, the last fastest.
     fn slice(&self, fixed: &[Tap], axis: &[Tap], free: usize) -> Result<Moments>;

@@ -1,5 +1,7 @@
 //! The posterior as the prior for new data.
 
+use std::collections::VecDeque;
+
 use faer::MatRef;
 use rayon::prelude::*;
 use voltrain_lift::block::BLOCK;
@@ -21,6 +23,8 @@ pub struct Learner {
     /// The samples that wait, row after row.
     inputs: Vec<f64>,
     outputs: Vec<f64>,
+    /// With a lead, the outputs whose inputs have not all arrived yet.
+    early: VecDeque<f64>,
     /// What each member remembers of the record before them.
     carried: Vec<Vec<f64>>,
 }
@@ -55,7 +59,14 @@ impl Model {
             return Err(Error::NoPosterior("updated"));
         }
         let carried = vec![Vec::new(); self.members.len()];
-        Ok(Learner { model: self, forgetting, inputs: Vec::new(), outputs: Vec::new(), carried })
+        Ok(Learner {
+            model: self,
+            forgetting,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            early: VecDeque::new(),
+            carried,
+        })
     }
 }
 
@@ -78,7 +89,12 @@ impl Learner {
         }
         for (input, output) in inputs.row_iter().zip(outputs.row_iter()) {
             self.inputs.extend(input.iter());
-            self.outputs.extend(output.iter());
+            self.early.extend(output.iter());
+            if self.early.len() > self.model.lead * output.ncols() {
+                self.outputs.extend(self.early.drain(..output.ncols()));
+            } else {
+                self.outputs.extend(output.iter().map(|_| f64::NAN));
+            }
             if self.rows() == BATCH {
                 self.catch_up()?;
             }
@@ -89,7 +105,7 @@ impl Learner {
     /// Ends the record: the next sample has no history.
     pub fn new_record(&mut self) -> Result<()> {
         self.catch_up()?;
-        self.carried.fill(Vec::new());
+        self.forget_history();
         Ok(())
     }
 
@@ -116,7 +132,12 @@ impl Learner {
         let result = if self.rows() > 0 { self.take_in() } else { Ok(()) };
         self.inputs.clear();
         self.outputs.clear();
-        result.inspect_err(|_| self.carried.fill(Vec::new()))
+        result.inspect_err(|_| self.forget_history())
+    }
+
+    fn forget_history(&mut self) {
+        self.carried.fill(Vec::new());
+        self.early.clear();
     }
 
     fn take_in(&mut self) -> Result<()> {

@@ -10,13 +10,15 @@ use crate::{Error, Model, Result};
 
 /// Gives the expected output of a model a sample or a block at a time, without allocating. [`Model::stream`] makes one.
 ///
-/// It equals the mean of [`Model::simulate`] up to rounding, and how the input is cut changes nothing.
+/// It equals the mean of [`Model::simulate`] up to rounding, and how the input is cut changes nothing. Its outputs
+/// come [`Stream::latency`] samples late.
 #[derive(Debug, Clone)]
 pub struct Stream {
     parts: Vec<(Range<usize>, voltrain_lift::Stream)>,
     offsets: Vec<f64>,
     sample: Vec<f64>,
     outputs: Vec<f64>,
+    latency: usize,
 }
 
 impl Model {
@@ -27,11 +29,22 @@ impl Model {
             .into_iter()
             .map(|part| Ok((part.outputs, voltrain_lift::Stream::nested(&part.lifting, &part.trains)?)));
         let sample = vec![0.0; self.inputs.len()];
-        Ok(Stream { parts: parts.collect::<Result<_>>()?, outputs: offsets.clone(), offsets, sample })
+        Ok(Stream {
+            parts: parts.collect::<Result<_>>()?,
+            outputs: offsets.clone(),
+            offsets,
+            sample,
+            latency: self.lead,
+        })
     }
 }
 
 impl Stream {
+    /// How many samples late the outputs come: [`Model::lead`], because a stream cannot read ahead.
+    pub fn latency(&self) -> usize {
+        self.latency
+    }
+
     /// Forgets all past samples.
     pub fn reset(&mut self) {
         self.parts.iter_mut().for_each(|(_, stream)| stream.reset());

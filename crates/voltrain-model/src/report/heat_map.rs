@@ -26,11 +26,7 @@ pub(super) fn figure(size: Size, low: &LowKernels<'_>, output: usize) -> Result<
     let peak = extent(values.iter().map(|value| value.abs())).1;
     let starts: Vec<_> = (0..grids.len()).map(|input| taps.partition_point(|tap| tap.input < input) as f64).collect();
     let axis = |label: &str| match &grids[..] {
-        [only] => Axis::counting(
-            format!("{label} lag (samples)"),
-            only.first as f64,
-            (only.first + side * only.stride - 1) as f64,
-        ),
+        [only] => Axis::counting(format!("{label} lag (samples)"), only.first as f64, only.last() as f64),
         _ => {
             let middles = starts.iter().zip(&grids).map(|(start, grid)| start + grid.taps.len() as f64 / 2.0);
             let names = inputs.iter().map(|input| shortened(&input.name, (24 / inputs.len()).clamp(2, 8)));
@@ -49,7 +45,7 @@ pub(super) fn figure(size: Size, low: &LowKernels<'_>, output: usize) -> Result<
         Figure(peak)
     );
     if inputs.len() > 1 {
-        let last = grids.iter().map(|grid| grid.first + grid.taps.len() * grid.stride - 1).max().unwrap_or(0);
+        let last = grids.iter().map(Grid::last).max().unwrap_or(0);
         caption += &format!("Scaled by half of each input's range. Blocks run to lag {last} at most. ");
     }
     if let Some(stride) = grids.iter().map(|grid| grid.stride).max().filter(|&stride| stride > 1) {
@@ -60,12 +56,16 @@ pub(super) fn figure(size: Size, low: &LowKernels<'_>, output: usize) -> Result<
 
 /// The lags shown for one input: one from each run of `stride`, starting at `first`.
 struct Grid {
-    first: usize,
+    first: isize,
     stride: usize,
     taps: Vec<Tap>,
 }
 
 impl Grid {
+    fn last(&self) -> isize {
+        self.first + (self.taps.len() * self.stride) as isize - 1
+    }
+
     /// Where the lags outnumber the cells, the faded tail is dropped and each run keeps its strongest lag.
     fn new(low: &LowKernels<'_>, output: usize, input: usize) -> Self {
         let axis = low.first.axis();

@@ -48,7 +48,7 @@ impl<'a> Inside<'a> {
 
     fn first_kernel(&self, size: Size, output: usize, input: usize) -> String {
         let name = &self.model.inputs[input].name;
-        let lags = self.model.lags(output, input);
+        let lags = self.model.lags(self.model.members_of(output), input);
         let curve = Curve::new(self.low.first.mean(), self.low.first.sd(), self.low.entries(output, input), output);
         let x = Axis::counting("lag (samples)", lags.start as f64, lags.end as f64 - 1.0);
         // The scale reaches a fifth of the strongest input's effect, so that a weak input does not look strong.

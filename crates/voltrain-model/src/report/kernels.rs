@@ -23,7 +23,7 @@ impl<'a> LowKernels<'a> {
 
     /// The entries of `first` and `diagonal` through which `input` reaches `output`.
     pub fn entries(&self, output: usize, input: usize) -> Range<usize> {
-        let lags = self.model.lags(output, input);
+        let lags = self.model.lags(self.model.members_of(output), input);
         let position = |lag| self.first.axis().partition_point(|&tap| tap < Tap { input, lag });
         position(lags.start)..position(lags.end)
     }

@@ -19,6 +19,7 @@ pub struct Description<'a> {
     updated_rows: usize,
     has_bands: bool,
     warm_up: usize,
+    latency: usize,
     inputs: &'a [Input],
     outputs: Vec<NamedOutput<'a>>,
     members: Vec<WeightedMember<'a>>,
@@ -50,7 +51,7 @@ impl Model {
         let members = self.members.iter().enumerate().map(|(index, member)| WeightedMember {
             outputs: self.outputs[member.outputs()].iter().map(|output| output.name.as_str()).collect(),
             weight: self.weights_of(index).iter().sum::<f64>() / member.outputs().len() as f64,
-            structure: member.structure(),
+            structure: self.structure_of(member),
         });
         Description {
             method: summary.method,
@@ -64,6 +65,7 @@ impl Model {
             updated_rows: summary.updated_rows,
             has_bands: self.has_bands(),
             warm_up: self.warm_up(),
+            latency: self.lead,
             inputs: &self.inputs,
             outputs: outputs.map(|(output, fit)| NamedOutput { name: &output.name, fit }).collect(),
             members: members.collect(),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::warning::list;
-use crate::{Figure, Member, Model, Structure};
+use crate::{Figure, Model, Structure};
 
 /// The summary, without the warnings.
 impl fmt::Display for Model {
@@ -20,7 +20,7 @@ impl fmt::Display for Model {
             write!(f, "; since updated with {} rows", summary.updated_rows)?;
         }
         for (index, (output, fit)) in self.outputs.iter().zip(&summary.outputs).enumerate() {
-            let members: Vec<_> = self.members_of(index).map(Member::structure).collect();
+            let members: Vec<_> = self.members_of(index).map(|member| self.structure_of(member)).collect();
             write!(f, "\n{}: {} rows, standard deviation {}", output.name, fit.rows, Figure(fit.deviation))?;
             write!(f, "\n  structure  {}", structure(&members))?;
             if fit.candidates > 1 {
@@ -42,7 +42,7 @@ impl fmt::Display for Model {
 
 /// The lowest and the highest of each figure that the members have.
 fn structure(members: &[Structure]) -> String {
-    let range = |of: &dyn Fn(&Structure) -> Option<usize>| {
+    let range = |of: &dyn Fn(&Structure) -> Option<isize>| {
         let values = || members.iter().filter_map(of);
         Some(match (values().min()?, values().max()?) {
             (low, high) if low == high => low.to_string(),
@@ -51,15 +51,15 @@ fn structure(members: &[Structure]) -> String {
     };
     let ranks = match members {
         [Structure { ranks: Some(ranks), .. }] if !ranks.is_empty() => Some(list(ranks)),
-        _ => range(&|member| Some(member.ranks.as_ref()?.iter().copied().max().unwrap_or(1))),
+        _ => range(&|member| Some(member.ranks.as_ref()?.iter().copied().max().unwrap_or(1) as isize)),
     };
     let delays: Vec<_> = (0..members[0].delays.len()).filter_map(|p| range(&|member| Some(member.delays[p]))).collect();
     let figures = [
-        ("order", range(&|member| member.order)),
+        ("order", range(&|member| Some(member.order? as isize))),
         ("rank", ranks),
-        ("memory", range(&|member| member.memory)),
+        ("memory", range(&|member| Some(member.memory? as isize))),
         ("delay", Some(delays.join(","))),
-        ("features", range(&|member| member.features)),
+        ("features", range(&|member| Some(member.features? as isize))),
     ];
     let present = figures.into_iter().filter_map(|(name, figure)| Some(format!("{name} {}", figure?)));
     present.collect::<Vec<_>>().join(", ")

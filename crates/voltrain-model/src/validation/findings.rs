@@ -135,12 +135,14 @@ fn input_correlation(model: &Model, output: usize, test: &InputCorrelation) -> F
     let lag = test.correlation.peak_lag;
     let peak = test.correlation.peak;
     let input = model.inputs.iter().position(|input| input.name == *name).unwrap_or(0);
-    let lags = model.lags(output, input);
-    let first = lags.start as isize;
-    let last = lags.end as isize - 1;
+    let lags = model.lags(model.members_of(output), input);
+    let first = lags.start;
+    let last = lags.end - 1;
     let meaning = match lag {
         _ if peak.abs() < FAINT => ", too faintly to matter".into(),
-        ..0 => ", so the output leads the input; check the alignment of the columns, or look for feedback".into(),
+        ..0 if lag < first => {
+            ", so the output leads the input; check the alignment of the columns, or look for feedback".into()
+        }
         _ if lag > last => format!(", past the model's last lag of {last}; fit with a longer memory"),
         _ if lag < first => format!(", before the model's delay of {first}; fit with a shorter delay"),
         _ => ", within the model's memory; the system has changed, or the model is too simple for this input".into(),

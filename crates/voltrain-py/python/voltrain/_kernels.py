@@ -48,13 +48,13 @@ class Inspectable(Fitted):
         """The symmetric Volterra kernel of an order, in the units of the data.
 
         With one input it is indexed ``[lag1, lag2, …]``, and with several ``[input1, lag1, input2, lag2, …]``.
-        Lags count from 0 and include any delay.
+        Lags count from 0 and include any delay. Negative ones come last, so that ``h[-1]`` is lag -1.
 
         Parameters
         ----------
         order : 0 is the constant, 1 the impulse response, 2 the quadratic kernel, and so on.
         about : Expand about constant inputs at these levels, such as ``operating_point_``; by default about 0.
-        lags : How many lags, or which. By default all that the model reaches.
+        lags : How many lags from 0, or which. By default all that the model reaches.
         fixed : The first indices, which then have no axes. Each is ``(input, lag)``, or a lag if there is one input.
         diagonal : Only the entries whose indices are all the same.
         return_std : Return the standard deviations too, which take most of the time.
@@ -64,7 +64,10 @@ class Inspectable(Fitted):
             self._require_bands()
         if lags is None:
             lags = model.warm_up + 1
-        lags = range(int(lags)) if isinstance(lags, (int, Integral)) else lags
+        if isinstance(lags, (int, Integral)):
+            lags = range(int(lags))
+            if model.lead and len(lags) <= _native.MAX_KERNEL_ENTRIES:
+                lags = [*lags, *range(-model.lead, 0)]
         if len(lags) > _native.MAX_KERNEL_ENTRIES:
             raise ValueError(f"there are {len(lags)} lags and the limit is {_native.MAX_KERNEL_ENTRIES}")
         inputs = self.n_features_in_

@@ -28,6 +28,11 @@ class Stream:
         """Take the next rows of input, and return as many of output."""
         return self._layout.like(u, self._stream.process(self._layout.inputs.array(u)))
 
+    @property
+    def latency(self) -> int:
+        """How many samples late the outputs come. It is above 0 if the model has a negative delay."""
+        return self._stream.latency
+
     def reset(self) -> None:
         """Forget all past samples."""
         self._stream.reset()

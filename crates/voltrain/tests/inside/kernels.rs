@@ -10,12 +10,12 @@ use crate::support::{DEFAULT, MIXED, assert_close, mixture, noise, record};
 const LEVELS: [f64; 2] = [0.7, -0.4];
 
 fn tap(lag: usize) -> Tap {
-    Tap { input: 0, lag }
+    Tap { input: 0, lag: lag as isize }
 }
 
 /// The term of the Volterra series that `kernel` gives in each row of `u`.
 fn term(kernel: &Kernel, u: &Mat<f64>, levels: &[f64], first: usize) -> Mat<f64> {
-    let factor = |n: usize, tap: Tap| u[(first + n - tap.lag, tap.input)] - levels[tap.input];
+    let factor = |n: usize, tap: Tap| u[(first + n - tap.lag as usize, tap.input)] - levels[tap.input];
     let products = Mat::from_fn(u.nrows() - first, kernel.entries(), |n, k| {
         kernel.taps(k).map(|tap| factor(n, tap)).product::<f64>()
     });
@@ -164,8 +164,8 @@ fn a_long_high_order_model_is_read_without_expanding_it() {
     let (table, entry) = (kernels.table(2).unwrap(), kernels.entry(&[tap(499), tap(20)]).unwrap());
     assert_close(table.sd().unwrap().subrows(499 * 500 + 20, 1), entry.sd().unwrap(), 1e-8);
     let (slice, entry) = (kernels.slice(10, &taps[..9]).unwrap(), kernels.entry(&taps).unwrap());
-    assert_close(slice.mean().subrows(taps[9].lag, 1), entry.mean(), 1e-9);
-    assert_close(slice.sd().unwrap().subrows(taps[9].lag, 1), entry.sd().unwrap(), 1e-8);
+    assert_close(slice.mean().subrows(taps[9].lag as usize, 1), entry.mean(), 1e-9);
+    assert_close(slice.sd().unwrap().subrows(taps[9].lag as usize, 1), entry.sd().unwrap(), 1e-8);
     let refusal = kernels.table(3).unwrap_err().to_string();
     assert!(["125000000", "2000000", "slice", "diagonal"].iter().all(|word| refusal.contains(word)), "{refusal}");
 }

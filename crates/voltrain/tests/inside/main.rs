@@ -3,6 +3,7 @@
 #[cfg(feature = "export")]
 mod export;
 mod kernels;
+mod lead;
 mod stream;
 mod support;
 mod update;

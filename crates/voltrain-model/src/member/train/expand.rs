@@ -23,7 +23,8 @@ impl<'a> About<'a> {
 
     /// How the lifted row changes with each of `taps`, as taps × width.
     fn slopes(&self, taps: &[Tap]) -> Mat<f64> {
-        let rows: Vec<_> = taps.iter().map(|tap| self.lifting.slope(tap.input, tap.lag)).collect();
+        let slope = |tap: &Tap| self.lifting.slope(tap.input, usize::try_from(tap.lag).unwrap_or(usize::MAX));
+        let rows: Vec<_> = taps.iter().map(slope).collect();
         Mat::from_fn(taps.len(), self.lifting.width(), |row, i| rows[row][i])
     }
 
@@ -51,7 +52,7 @@ impl Expansion for About<'_> {
     fn frequency_response(&self, input: usize, frequencies: &[f64]) -> Result<Moments> {
         let count = frequencies.len();
         let delay = self.lifting.delays()[input];
-        let taps: Vec<_> = (delay..delay + self.lifting.memory()).map(|lag| Tap { input, lag }).collect();
+        let taps: Vec<_> = (delay..delay + self.lifting.memory()).map(|lag| Tap { input, lag: lag as isize }).collect();
         let waves = Mat::from_fn(2 * count, taps.len(), |row, m| {
             let angle = -TAU * frequencies[row % count].fract() * taps[m].lag as f64;
             if row < count { angle.cos() } else { angle.sin() }

@@ -101,7 +101,7 @@ impl Behaviour for TrainMember {
     fn structure(&self) -> Structure {
         Structure {
             kind: "volterra",
-            delays: self.lifting.delays().to_vec(),
+            delays: self.lifting.delays().iter().map(|&delay| delay as isize).collect(),
             order: Some(self.train.order()),
             ranks: Some(self.train.ranks()),
             memory: Some(self.lifting.memory()),
