@@ -6,6 +6,7 @@ mod records;
 mod select;
 mod text;
 mod text_faults;
+mod times;
 mod write;
 
 use voltrain_io::{Error, ReadOptions, Rows, Table, read_bytes};

@@ -81,7 +81,7 @@ impl Column {
 
     /// The values, unchecked: NaN where a cell is missing or unreadable. Date and text columns have none.
     pub fn values(&self) -> &[f64] {
-        &self.values
+        if self.kind == ColumnKind::Date { &[] } else { &self.values }
     }
 
     /// Why the cell in `row` cannot be used, unless it is finite or merely missing.

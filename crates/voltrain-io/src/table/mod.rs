@@ -5,6 +5,7 @@ mod sampling;
 mod select;
 mod summary;
 mod take;
+mod times;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ pub(crate) use sampling::is_evenly_timed;
 pub use select::Selection;
 pub use summary::Summary;
 pub use take::Signals;
+pub use times::Times;
 
 use crate::{Error, ErrorKind, Format, Place};
 
@@ -65,9 +67,7 @@ impl Table {
             }
         }
         self.notes.extend(sampling::notes(&self));
-        for column in
-            self.columns.iter_mut().filter(|column| matches!(column.kind, ColumnKind::Date | ColumnKind::Text))
-        {
+        for column in self.columns.iter_mut().filter(|column| column.kind == ColumnKind::Text) {
             column.values = Vec::new();
         }
         self

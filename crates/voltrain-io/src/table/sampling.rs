@@ -4,7 +4,7 @@ use super::{Column, ColumnKind, Table};
 use crate::Format;
 use crate::error::locate;
 
-const DAY: f64 = 86_400.0;
+pub(super) const DAY: f64 = 86_400.0;
 /// A step within this share of the usual one is even, which allows for times printed with few digits.
 const TOLERANCE: f64 = 0.1;
 /// How many steps decide whether a column is time and what its usual step is.
@@ -26,10 +26,15 @@ fn is_even(step: f64, usual: f64) -> bool {
     (step / usual - 1.0).abs() <= TOLERANCE
 }
 
+/// The name without the structs around it.
+pub(super) fn bare_name(column: &Column) -> &str {
+    let field = column.name.rsplit_once('.').map(|(_, field)| field);
+    field.filter(|field| column.aliases.iter().any(|alias| alias == field)).unwrap_or(&column.name)
+}
+
 /// The median step, if the column is time. The less its name says, the more its values must look the part.
 fn usual_step(column: &Column, is_first: bool) -> Option<f64> {
-    let name = column.name.rsplit_once('.').filter(|_| !column.aliases.is_empty()).map_or(&*column.name, |(_, n)| n);
-    let name = name.to_lowercase();
+    let name = bare_name(column).to_lowercase();
     let word = name.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     let named_time = column.kind == ColumnKind::Date || matches!(word, "time" | "timestamp" | "tout" | "zeit");
     let maybe_time = matches!(word, "t" | "ts" | "sec" | "seconds" | "sample" | "index") || name == "x_value";
@@ -46,7 +51,7 @@ fn usual_step(column: &Column, is_first: bool) -> Option<f64> {
     (named_time || (maybe_time && mostly(&|step| step > 0.0)) || (counts && (rises || maybe_time))).then_some(usual)
 }
 
-fn time_columns(table: &Table) -> impl Iterator<Item = (&Column, f64)> {
+pub(super) fn time_columns(table: &Table) -> impl Iterator<Item = (&Column, f64)> {
     let is_first = |index| index == 0 && table.format == Format::Text;
     let columns = table.columns.iter().enumerate();
     columns.filter_map(move |(index, column)| Some((column, usual_step(column, is_first(index))?)))

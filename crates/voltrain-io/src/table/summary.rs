@@ -35,7 +35,7 @@ impl Table {
     /// A summary of each column.
     pub fn summaries(&self) -> Vec<Summary> {
         let summarise = |column: &super::Column| {
-            let finite = || column.values.iter().copied().filter(|value| value.is_finite());
+            let finite = || column.values().iter().copied().filter(|value| value.is_finite());
             let rows = finite().count();
             let first = finite().next();
             let problem = |row| Some(format!("{1}: {0}", column.problem(row)?, locate(self.line_of(row), row)));
@@ -50,10 +50,10 @@ impl Table {
                 mean: min.zip(max).map(|(min, max)| mean.clamp(min, max)),
                 min,
                 max,
-                missing: column.values.len() - rows,
+                missing: column.values().len() - rows,
                 kind: column.kind,
                 unit: column.unit.clone(),
-                problem: (0..column.values.len()).find_map(problem),
+                problem: (0..column.values().len()).find_map(problem),
             }
         };
         self.columns.par_iter().map(summarise).collect()

@@ -1,0 +1,87 @@
+//! When the samples of some columns were taken.
+
+use super::sampling::{DAY, bare_name, time_columns};
+use super::{Column, ColumnKind, Selection, Table};
+use crate::Rows;
+
+/// The time of each row.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Times {
+    /// The column that the times come from.
+    pub name: String,
+    /// One per row, from an arbitrary origin. NaN where a time is missing or unreadable.
+    pub values: Vec<f64>,
+    /// Whether the values are seconds, so that they give a sample rate. Those of a row counter are not.
+    pub in_seconds: bool,
+}
+
+impl Table {
+    /// The times of the `rows` that [`Table::take`] gives for `selection`, if the file has a time column for them.
+    ///
+    /// Dates, and times with a unit such as `ms`, are converted to seconds. A time column without a unit is taken to
+    /// be in seconds, and is preferred to a row counter.
+    pub fn times(&self, selection: &Selection, rows: Rows) -> Option<Times> {
+        let signal = self.columns.iter().find(|column| selection.names.first() == Some(&column.name))?;
+        let range = rows.start..rows.end.unwrap_or(signal.values.len());
+        let clocks = time_columns(self).map(|(clock, _)| clock);
+        let clocks = clocks.filter(|clock| clock.values.len() == signal.values.len());
+        // In a file of several runs, each struct or group has a clock of its own.
+        let clocks = clocks.filter(|clock| signal.name.starts_with(parent(clock)));
+        let clock = clocks.min_by_key(|clock| seconds_per_unit(clock).is_none())?;
+        let scale = seconds_per_unit(clock);
+        let mut values: Vec<f64> = clock.values.get(range)?.iter().map(|time| time * scale.unwrap_or(1.0)).collect();
+        values.iter_mut().filter(|time| !time.is_finite()).for_each(|time| *time = f64::NAN);
+        if clock.kind == ColumnKind::Date {
+            count_days(&mut values);
+        }
+        Some(Times { name: clock.name.clone(), values, in_seconds: scale.is_some() })
+    }
+}
+
+/// `run.` of `run.time`.
+fn parent(column: &Column) -> &str {
+    &column.name[..column.name.len() - bare_name(column).len()]
+}
+
+/// Makes times of day go on rising past midnight.
+fn count_days(times: &mut [f64]) {
+    let mut days = 0.0;
+    let mut last = f64::NAN;
+    for time in times.iter_mut().filter(|time| time.is_finite()) {
+        if last < DAY && *time - last < -DAY / 2.0 {
+            days += DAY;
+        }
+        last = *time;
+        *time += days;
+    }
+}
+
+/// `None` if the column counts something other than time.
+fn seconds_per_unit(clock: &Column) -> Option<f64> {
+    if clock.kind == ColumnKind::Date {
+        return Some(1.0);
+    }
+    // netCDF's units go on, as in `hours since 2024-01-01`.
+    if let Some(unit) = clock.unit.as_deref().and_then(|unit| unit.split_whitespace().next()) {
+        return seconds_in(&unit.to_lowercase());
+    }
+    let name = bare_name(clock).to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphanumeric());
+    let is_time = matches!(words.next()?, "time" | "timestamp" | "tout" | "zeit" | "t" | "ts" | "sec" | "seconds");
+    let counts = words.clone().any(|word| matches!(word, "step" | "steps" | "index" | "sample" | "samples"));
+    ((is_time && !counts) || name == "x_value").then(|| words.find_map(seconds_in).unwrap_or(1.0))
+}
+
+fn seconds_in(unit: &str) -> Option<f64> {
+    Some(match unit {
+        "ps" => 1e-12,
+        "ns" | "nanoseconds" => 1e-9,
+        "us" | "µs" | "μs" | "usec" | "microseconds" => 1e-6,
+        "ms" | "msec" | "millis" | "milliseconds" => 1e-3,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+        "min" | "mins" | "minute" | "minutes" => 60.0,
+        "h" | "hr" | "hrs" | "hour" | "hours" => 3600.0,
+        "d" | "day" | "days" => DAY,
+        _ => return None,
+    })
+}

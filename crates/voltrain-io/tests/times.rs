@@ -1,0 +1,44 @@
+//! The times of rows.
+
+use voltrain_io::{Rows, Table, Times};
+
+use crate::read;
+
+pub fn times(table: &Table, name: &str, rows: Rows) -> Option<Times> {
+    table.times(&table.select(&[name]).unwrap(), rows)
+}
+
+fn steps(times: &Times) -> Vec<f64> {
+    times.values.windows(2).map(|pair| pair[1] - pair[0]).collect()
+}
+
+#[test]
+fn time_columns_are_in_seconds_and_counters_are_not() {
+    let file = |name: &str| format!("{name},u\n") + &(0..12).map(|n| format!("{},0.5\n", 250 * n)).collect::<String>();
+    let rows = "2:5".parse().unwrap();
+    for (name, first, in_seconds) in [
+        ("time", 500.0, true),
+        ("Time (ms)", 0.5, true),
+        ("t_ms", 0.5, true),
+        ("elapsed [min]", 30_000.0, true),
+        ("sample", 500.0, false),
+        ("time (samples)", 500.0, false),
+        ("", 500.0, false),
+    ] {
+        let times = times(&read(file(name)), "u", rows).unwrap();
+        assert_eq!((times.values, times.in_seconds), (vec![first, 1.5 * first, 2.0 * first], in_seconds), "{name}");
+    }
+    assert_eq!(times(&read("u,y\n1,2\n5,3\n2,2\n"), "u", Rows::ALL), None);
+    assert_eq!(times(&read("index,t,u\n0,0,1\n1,0.5,3\n2,1,2\n"), "u", Rows::ALL).unwrap().name, "t");
+}
+
+#[test]
+fn dates_run_on_past_midnight() {
+    for file in [
+        "when,u\n2024-02-28 23:59:58,1\n2024-02-28 23:59:59,3\n2024-02-29 00:00:00,2\n2024-02-29 00:00:03,2\n",
+        "when,u\n23:59:58,1\n23:59:59,3\n00:00:00,2\n00:00:03,2\n",
+    ] {
+        let times = times(&read(file), "u", Rows::ALL).unwrap();
+        assert_eq!((steps(&times), times.in_seconds), (vec![1.0, 1.0, 3.0], true));
+    }
+}
