@@ -37,11 +37,7 @@ pub(super) fn pull_back(fit: &Fit, probe: &Fit, data: &Data) -> Vec<f64> {
 /// The flops of one simulation. An empty lane costs as much as a full one.
 pub(super) fn flops(fit: &Fit, data: &Data) -> f64 {
     let rows: usize = groups(data).into_iter().map(|windows| longest(data, windows)).sum();
-    rows as f64 * row_flops(fit)
-}
-
-pub(super) fn row_flops(fit: &Fit) -> f64 {
-    (2 * LANES * (fit.model.multiply_adds() + 8 * fit.model.branches() + 16)) as f64
+    rows as f64 * fit.model.flops()
 }
 
 /// Runs of windows of like length.

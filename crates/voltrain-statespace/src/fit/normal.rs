@@ -14,7 +14,7 @@ use faer::{Accum, Mat, MatRef, Par};
 use voltrain_lift::block::fold_blocks;
 use voltrain_tt::linalg::{matmul, matmul_lower};
 
-use super::{Fit, lanes};
+use super::Fit;
 use crate::{Data, Result, Sensitivities};
 
 /// Measurements in a block of the Jacobian.
@@ -58,7 +58,7 @@ impl NormalEquations {
         let start = if with_parameters { Sensitivities::new } else { Sensitivities::of_first_state };
         let sensitivities = start(&fit.model, fit.enter(0));
         let products = fit.model.outputs() * (sensitivities.columns() + 12).pow(2);
-        let flops = data.rows() as f64 * ((3 * sensitivities.cost() + products) as f64 + 3.0 * lanes::row_flops(fit));
+        let flops = data.rows() as f64 * ((3 * sensitivities.cost() + products) as f64 + 3.0 * fit.model.flops());
         let count = data.windows().len();
         let run = |windows| Self::of_windows(fit, data, windows, sensitivities.clone());
         let mut equations = fold_blocks(count, flops / count as f64, &run, &Self::merge);

@@ -170,6 +170,11 @@ impl Model {
         self.layout.len() - coefficients + 3 * self.branches() + 2 * self.states() + self.inputs()
     }
 
+    /// The work of one step, in the flops that a matrix product would get through in the same time.
+    pub fn flops(&self) -> f64 {
+        (16 * (self.multiply_adds() + 8 * self.branches() + 16)) as f64
+    }
+
     /// The parameter vector, in the order of [`Layout`].
     pub fn parameters(&self) -> Vec<f64> {
         let mut parameters = vec![0.0; self.layout.len()];
