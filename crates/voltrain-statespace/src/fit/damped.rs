@@ -7,10 +7,8 @@ use voltrain_tt::linalg::{Cholesky, cholesky, matmul, matmul_lower, solve_lower,
 use super::{NormalEquations, Penalty};
 use crate::Result;
 
-/// The factors of JᵀJ + penalty + diag(damping), for the free parameters and all first states.
-pub(super) struct Damped<'a> {
-    free: &'a [usize],
-    parameters: usize,
+/// The factors of JᵀJ + penalty + diag(damping).
+pub(super) struct Damped {
     /// Each Lₖ.
     windows: Vec<Mat<f64>>,
     /// The Wₖ side by side.
@@ -18,55 +16,44 @@ pub(super) struct Damped<'a> {
     reduced: Cholesky,
 }
 
-impl<'a> Damped<'a> {
+impl Damped {
     /// `damping` has an entry for each unknown.
-    pub fn new(equations: &NormalEquations, penalty: &Penalty, free: &'a [usize], damping: &[f64]) -> Result<Self> {
+    pub fn new(equations: &NormalEquations, penalty: &Penalty, damping: &[f64]) -> Result<Self> {
         let parameters = equations.matrix.nrows();
-        let mut coupling = Mat::zeros(free.len(), damping.len() - parameters);
+        let mut coupling = Mat::zeros(parameters, damping.len() - parameters);
         let mut windows = Vec::new();
         for (k, window) in equations.windows.iter().enumerate() {
             let states = window.matrix.nrows();
             let mut own = window.matrix.clone();
             (0..states).for_each(|i| own[(i, i)] += penalty.first_state + damping[parameters + k * states + i]);
             let lower = cholesky(own, Par::Seq)?.lower;
-            for state in 0..states {
-                let column = coupling.col_as_slice_mut(k * states + state);
-                column.iter_mut().zip(free).for_each(|(to, &from)| *to = window.cross[(from, state)]);
-            }
+            coupling.subcols_mut(k * states, states).copy_from(&window.cross);
             solve_lower(lower.as_ref(), coupling.subcols_mut(k * states, states).transpose_mut(), Par::Seq);
             windows.push(lower);
         }
-        let mut reduced = Mat::zeros(free.len(), free.len());
-        for (j, &column) in free.iter().enumerate() {
-            let data = equations.matrix.col_as_slice(column);
-            let prior = penalty.precision.col_as_slice(column);
-            let lower = &mut reduced.col_as_slice_mut(j)[j..];
-            lower.iter_mut().zip(&free[j..]).for_each(|(to, &row)| *to = data[row] + prior[row]);
-            lower[0] += damping[column];
-        }
+        let mut reduced = &equations.matrix + &penalty.precision;
+        (0..parameters).for_each(|k| reduced[(k, k)] += damping[k]);
         matmul_lower(reduced.as_mut(), Accum::Add, coupling.as_ref(), coupling.transpose(), -1.0, Par::Seq);
-        Ok(Self { free, parameters, windows, coupling, reduced: cholesky(reduced, Par::Seq)? })
+        Ok(Self { windows, coupling, reduced: cholesky(reduced, Par::Seq)? })
     }
 
     /// What [`Self::new`] cost. Small factorisations run far below the rate of products, and are counted so.
     pub fn flops(&self) -> f64 {
-        let size = (self.free.len() + 24) as f64;
+        let size = (self.coupling.nrows() + 24) as f64;
         size * size * (size + 100.0 + 2.0 * self.coupling.ncols() as f64) + 5e4 * self.windows.len() as f64
     }
 
-    /// The solution for a right-hand side over all unknowns. It is zero at parameters that are not free.
+    /// The solution for a right-hand side over all unknowns.
     pub fn solve(&self, right: &[f64]) -> Vec<f64> {
         let mut solution = right.to_vec();
-        let (parameters, states) = solution.split_at_mut(self.parameters);
+        let (parameters, states) = solution.split_at_mut(self.coupling.nrows());
         let mut states = MatMut::from_column_major_slice_mut(states, self.coupling.ncols(), 1);
-        let mut free = Mat::from_fn(self.free.len(), 1, |k, _| parameters[self.free[k]]);
+        let mut free = MatMut::from_column_major_slice_mut(parameters, self.coupling.nrows(), 1);
         self.each_window(states.as_mut(), |lower, state| solve_lower(lower, state, Par::Seq));
         matmul(free.as_mut(), Accum::Add, self.coupling.as_ref(), states.as_ref(), -1.0, Par::Seq);
         self.reduced.solve(free.as_mut(), Par::Seq);
         matmul(states.as_mut(), Accum::Add, self.coupling.transpose(), free.as_ref(), -1.0, Par::Seq);
         self.each_window(states, |lower, state| solve_upper(lower.transpose(), state, Par::Seq));
-        parameters.fill(0.0);
-        self.free.iter().zip(free.col_as_slice(0)).for_each(|(&at, &value)| parameters[at] = value);
         solution
     }
 
@@ -83,7 +70,6 @@ impl NormalEquations {
     /// Changing the basis of the states changes no output, so JᵀJ is singular; `ridge` is added to the diagonal.
     pub fn marginal_factor(&self, penalty: &Penalty, ridge: f64) -> Result<Mat<f64>> {
         penalty.check(self.matrix.nrows())?;
-        let free: Vec<usize> = (0..self.matrix.nrows()).collect();
-        Ok(Damped::new(self, penalty, &free, &vec![ridge; self.whole_gradient().len()])?.reduced.lower)
+        Ok(Damped::new(self, penalty, &vec![ridge; self.whole_gradient().len()])?.reduced.lower)
     }
 }

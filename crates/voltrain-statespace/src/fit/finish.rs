@@ -28,11 +28,7 @@ impl Fit {
         let trace = fit.trace(data, TRACE_ROWS)?;
         let model = &fit.model;
         let states = model.states();
-        let mean_slope = |(curve, z): (&crate::Spline, faer::ColRef<'_, f64>)| {
-            z.iter().map(|&z| curve.slope(z)).sum::<f64>() / z.nrows() as f64
-        };
-        let slopes: Vec<f64> = model.parts().curves.iter().zip(trace.arguments.col_iter()).map(mean_slope).collect();
-        let linear = model.linearised(&slopes);
+        let linear = model.linearised(&trace.mean_slopes(model));
         let poles = eigen(linear.get(..states, ..states))?.values;
         let radius = poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max);
 

@@ -2,6 +2,7 @@
 
 mod damped;
 mod finish;
+mod gauge;
 mod lanes;
 mod normal;
 mod normalise;
@@ -9,7 +10,7 @@ mod prior;
 mod refine;
 mod subspace;
 
-use faer::Mat;
+use faer::{ColRef, Mat};
 
 pub use normal::{NormalEquations, WindowEquations};
 pub use prior::{Penalty, Prior};
@@ -17,7 +18,7 @@ pub use refine::{Free, Progress, Refined, Refinement, Stop};
 pub use subspace::Subspace;
 
 use crate::error::{check_count, check_finite};
-use crate::{Data, Error, Limit, Model, Parts, Result, State};
+use crate::{Data, Error, Limit, Model, Parts, Result, Spline, State};
 
 /// A model, and the state in which it enters each window of some [`Data`].
 #[derive(Debug, Clone)]
@@ -37,6 +38,17 @@ pub struct Trace {
     pub arguments: Mat<f64>,
     /// Rows × outputs: measured minus simulated, NaN where not in the loss.
     pub errors: Mat<f64>,
+}
+
+impl Trace {
+    /// The mean slope of each curve of the model that made this trace, from a few hundred of its rows.
+    pub fn mean_slopes(&self, model: &Model) -> Vec<f64> {
+        let mean = |(curve, z): (&Spline, ColRef<'_, f64>)| {
+            let every = (z.nrows() / 512) | 1;
+            z.iter().step_by(every).map(|&z| curve.slope(z)).sum::<f64>() / z.nrows().div_ceil(every) as f64
+        };
+        model.parts().curves.iter().zip(self.arguments.col_iter()).map(mean).collect()
+    }
 }
 
 impl Fit {

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use faer::{Accum, Mat, MatRef, Par};
 use voltrain_lift::block::fold_blocks;
-use voltrain_tt::linalg::{matmul, matmul_lower};
+use voltrain_tt::linalg::matmul_lower;
 
 use super::Fit;
 use crate::{Data, Result, Sensitivities};
@@ -48,15 +48,14 @@ impl Fit {
     /// The equations at this fit. For T parameters they take about L·T² flops a row.
     pub fn normal_equations(&self, data: &Data) -> Result<NormalEquations> {
         self.check(data)?;
-        Ok(NormalEquations::new(self, data, true))
+        Ok(NormalEquations::new(self, data, &(0..self.model.layout().len()).collect::<Vec<_>>()))
     }
 }
 
 impl NormalEquations {
-    /// With no parameters, only the first states are unknown.
-    pub(super) fn new(fit: &Fit, data: &Data, with_parameters: bool) -> Self {
-        let start = if with_parameters { Sensitivities::new } else { Sensitivities::of_first_state };
-        let sensitivities = start(&fit.model, fit.enter(0));
+    /// For the parameters at the places `free`.
+    pub(super) fn new(fit: &Fit, data: &Data, free: &[usize]) -> Self {
+        let sensitivities = Sensitivities::of_some(&fit.model, fit.enter(0), free);
         let products = fit.model.outputs() * (sensitivities.columns() + 12).pow(2);
         let flops = data.rows() as f64 * ((3 * sensitivities.cost() + products) as f64 + 3.0 * fit.model.flops());
         let count = data.windows().len();
@@ -71,21 +70,21 @@ impl NormalEquations {
         let outputs = fit.model.outputs();
         let columns = sensitivities.columns();
         let block_rows = BLOCK.div_ceil(outputs);
-        let mut gram = Mat::zeros(columns, columns);
-        let mut gradient = Mat::zeros(columns, 1);
-        let mut errors = Mat::zeros(block_rows * outputs, 1);
+        // The errors go in a last row of Jᵀ, so the gradient comes out as the last row of the product.
+        let mut gram = Mat::zeros(columns + 1, columns + 1);
         let mut parts = Vec::new();
         for window in windows {
             sensitivities.restart(fit.enter(window));
             let inputs = data.inputs(window);
             for (block, measured) in data.outputs[window].chunks(block_rows * outputs).enumerate() {
-                let mut block = sensitivities.advance(inputs.subrows(block * block_rows, measured.len() / outputs));
+                let mut block =
+                    sensitivities.advance_with_spare(inputs.subrows(block * block_rows, measured.len() / outputs));
                 if measured.iter().all(|value| value.is_nan()) {
                     continue;
                 }
                 for ((k, measured), &weight) in measured.iter().enumerate().zip(data.weights().iter().cycle()) {
                     let mut column = block.derivatives.as_mut().col_mut(k);
-                    errors[(k, 0)] = if measured.is_nan() { 0.0 } else { weight * (measured - block.outputs[k]) };
+                    column[columns] = measured - block.outputs[k];
                     if measured.is_nan() {
                         column.fill(0.0);
                     } else if weight != 1.0 {
@@ -94,18 +93,20 @@ impl NormalEquations {
                 }
                 let transposed = block.derivatives.as_ref();
                 matmul_lower(gram.as_mut(), Accum::Add, transposed, transposed.transpose(), 1.0, Par::Seq);
-                matmul(gradient.as_mut(), Accum::Add, transposed, errors.subrows(0, measured.len()), 1.0, Par::Seq);
             }
             parts.push(WindowEquations {
                 matrix: symmetric(gram.get(..states, ..states)),
-                cross: gram.get(states.., ..states).to_owned(),
-                gradient: gradient.get(..states, ..).to_owned(),
+                cross: gram.get(states..columns, ..states).to_owned(),
+                gradient: gram.get(columns.., ..states).transpose().to_owned(),
             });
             gram.get_mut(.., ..states).fill(0.0);
-            gradient.get_mut(..states, ..).fill(0.0);
         }
-        let matrix = gram.get(states.., states..).to_owned();
-        Self { matrix, gradient: gradient.get(states.., ..).to_owned(), windows: parts, flops: 0.0 }
+        Self {
+            matrix: gram.get(states..columns, states..columns).to_owned(),
+            gradient: gram.get(columns.., states..columns).transpose().to_owned(),
+            windows: parts,
+            flops: 0.0,
+        }
     }
 
     fn merge(mut self, other: Self) -> Self {

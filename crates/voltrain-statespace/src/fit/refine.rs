@@ -5,11 +5,12 @@
 
 use std::ops::ControlFlow;
 
-use faer::MatRef;
+use faer::{ColRef, Mat, MatRef, Par};
+use voltrain_tt::linalg::product;
 
 use super::damped::Damped;
 use super::normal::dot;
-use super::{Fit, NormalEquations, Penalty, lanes};
+use super::{Fit, NormalEquations, Penalty, gauge, lanes};
 use crate::error::check_not_negative;
 use crate::{Data, Result};
 
@@ -28,6 +29,8 @@ pub enum Free {
     /// All of them.
     #[default]
     All,
+    /// As few as can still change the outputs in every way, which is faster: no basis of the states is tried.
+    Needed,
     /// B, D and the constants, on which the outputs of a model without branches depend linearly.
     InputGains,
     /// None, which is much cheaper.
@@ -131,13 +134,14 @@ impl Refinement {
     }
 }
 
-/// The unknowns are the parameters, unless none is free, and then each first state.
+/// The unknowns are the free parameters, and then each first state.
 struct Descent<'a> {
     data: &'a Data,
+    /// Over all parameters.
     penalty: &'a Penalty,
+    /// Over the free ones.
+    restricted: Penalty,
     free: Vec<usize>,
-    /// How many of the unknowns are parameters.
-    parameters: usize,
     sizes: Vec<f64>,
     /// Whether the outputs are linear in the unknowns, or the steps too cheap to be worth accelerating.
     straight: bool,
@@ -150,25 +154,31 @@ impl<'a> Descent<'a> {
     fn new(settings: &Refinement, fit: Fit, data: &'a Data, penalty: &'a Penalty) -> Self {
         let layout = fit.model.layout();
         let input_gain = |(_, column, at)| (fit.model.states()..layout.linear()).contains(&column).then_some(at);
+        let sizes = data.parameter_sizes(&fit.model);
         let free: Vec<usize> = match &settings.free {
             Free::All => (0..layout.len()).collect(),
+            Free::Needed => gauge::needed(&fit.model, &sizes),
             Free::InputGains => layout.entries().filter_map(input_gain).collect(),
             Free::FirstStates => Vec::new(),
             Free::Only(places) => (0..layout.len()).filter(|at| places.contains(at)).collect(),
         };
-        let mut unknowns = if free.is_empty() { Vec::new() } else { fit.model.parameters() };
-        let parameters = unknowns.len();
+        let parameters = fit.model.parameters();
+        let mut unknowns: Vec<f64> = free.iter().map(|&at| parameters[at]).collect();
         unknowns.extend(fit.first_states.col_iter().flat_map(|state| state.iter()));
         let squares = lanes::squares(&fit, data);
         let damping = settings.damping.clamp(LEAST_DAMPING, MOST_DAMPING);
         let mut descent = Self {
             progress: Progress { steps: 0, squares, cost: squares, damping, flops: lanes::flops(&fit, data) },
-            sizes: data.parameter_sizes(&fit.model),
+            sizes: free.iter().map(|&at| sizes[at]).collect(),
+            restricted: Penalty {
+                precision: Mat::from_fn(free.len(), free.len(), |i, j| penalty.precision[(free[i], free[j])]),
+                centre: Vec::new(),
+                first_state: penalty.first_state,
+            },
             straight: free.is_empty() || settings.free == Free::InputGains,
             data,
             penalty,
             free,
-            parameters,
             fit,
             unknowns,
         };
@@ -178,7 +188,7 @@ impl<'a> Descent<'a> {
 
     /// Raises the damping until a step lowers the cost.
     fn step(&mut self) -> ControlFlow<Stop> {
-        let equations = NormalEquations::new(&self.fit, self.data, self.parameters > 0);
+        let equations = NormalEquations::new(&self.fit, self.data, &self.free);
         self.progress.flops += equations.flops;
         let scales = self.scales(&equations);
         if !scales.iter().all(|scale| scale.is_finite()) {
@@ -208,14 +218,16 @@ impl<'a> Descent<'a> {
 
     fn propose(&mut self, equations: &NormalEquations, gradient: &[f64], scales: &[f64]) -> Result<(Fit, Vec<f64>)> {
         let damping: Vec<f64> = scales.iter().map(|scale| scale * self.progress.damping).collect();
-        let system = Damped::new(equations, self.penalty, &self.free, &damping)?;
+        let system = Damped::new(equations, &self.restricted, &damping)?;
         let simulations = if self.straight { 1.0 } else { 5.0 };
         self.progress.flops += system.flops() + simulations * lanes::flops(&self.fit, self.data);
         let mut step = system.solve(gradient);
         if !self.straight {
             // The probe's error is e − h·Jδ − h²·y″/2.
             let probe = self.at(&moved(&self.unknowns, PROBE, &step))?;
-            let change = moved(&lanes::pull_back(&self.fit, &probe, self.data), -1.0, &equations.whole_gradient());
+            let pulled = lanes::pull_back(&self.fit, &probe, self.data);
+            let (parameters, states) = pulled.split_at(self.penalty.centre.len());
+            let change = moved(&self.unknown_part(parameters, states), -1.0, &equations.whole_gradient());
             let correction = system.solve(&moved(&change, PROBE, &equations.times(&step)));
             let length = |vector: &[f64]| vector.iter().zip(scales).map(|(x, scale)| x * x * scale).sum::<f64>();
             if length(&correction) / PROBE.powi(4) < 0.5 * length(&step) {
@@ -228,30 +240,40 @@ impl<'a> Descent<'a> {
 
     /// What the damping multiplies: the diagonal, plus its median so that what has no effect yet does not jump.
     fn scales(&self, equations: &NormalEquations) -> Vec<f64> {
-        let diagonal = |at: usize| equations.matrix[(at, at)] + self.penalty.precision[(at, at)];
-        let mut typical: Vec<f64> = self.free.iter().map(|&at| diagonal(at) * self.sizes[at].powi(2)).collect();
+        let diagonal = |at: usize| equations.matrix[(at, at)] + self.restricted.precision[(at, at)];
+        let mut typical: Vec<f64> = (0..self.free.len()).map(|at| diagonal(at) * self.sizes[at].powi(2)).collect();
         typical.sort_by(f64::total_cmp);
         let median = typical.get(typical.len() / 2).map_or(0.0, |median| median + 1e-9);
-        let of_parameters = (0..self.parameters).map(|at| diagonal(at) + median / self.sizes[at].powi(2));
+        let of_parameters = (0..self.free.len()).map(|at| diagonal(at) + median / self.sizes[at].powi(2));
         let of_states = equations.windows.iter().flat_map(|window| window.matrix.diagonal().column_vector().iter());
         of_parameters.chain(of_states.map(|entry| entry + 1.0)).collect()
     }
 
     /// The penalty, and half its gradient.
     fn penalty_at(&self, unknowns: &[f64]) -> (f64, Vec<f64>) {
-        let (parameters, states) = unknowns.split_at(self.parameters);
-        let mut offsets = moved(parameters, -1.0, &self.penalty.centre);
-        let of_parameters = (0..self.parameters).map(|at| dot(self.penalty.precision.col_as_slice(at), &offsets));
-        let gradient: Vec<f64> = of_parameters.chain(states.iter().map(|x| self.penalty.first_state * x)).collect();
-        offsets.extend(states);
-        (dot(&offsets, &gradient), gradient)
+        let states = &unknowns[self.free.len()..];
+        let offsets = moved(&self.parameters(unknowns), -1.0, &self.penalty.centre);
+        let pull = product(self.penalty.precision.as_ref(), ColRef::from_slice(&offsets).as_mat(), Par::Seq);
+        let of_states: Vec<f64> = states.iter().map(|x| self.penalty.first_state * x).collect();
+        let pull = pull.col_as_slice(0);
+        (dot(&offsets, pull) + dot(states, &of_states), self.unknown_part(pull, &of_states))
+    }
+
+    fn unknown_part(&self, parameters: &[f64], states: &[f64]) -> Vec<f64> {
+        self.free.iter().map(|&at| parameters[at]).chain(states.iter().copied()).collect()
+    }
+
+    fn parameters(&self, unknowns: &[f64]) -> Vec<f64> {
+        let mut parameters = self.fit.model.parameters();
+        self.free.iter().zip(unknowns).for_each(|(&at, &value)| parameters[at] = value);
+        parameters
     }
 
     fn at(&self, unknowns: &[f64]) -> Result<Fit> {
-        let (parameters, states) = unknowns.split_at(self.parameters);
+        let states = &unknowns[self.free.len()..];
         let model = &self.fit.model;
         Ok(Fit {
-            model: if parameters.is_empty() { model.clone() } else { model.with_parameters(parameters)? },
+            model: model.with_parameters(&self.parameters(unknowns))?,
             first_states: MatRef::from_column_major_slice(states, model.states(), self.data.windows().len()).to_owned(),
         })
     }

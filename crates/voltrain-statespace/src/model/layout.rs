@@ -81,6 +81,11 @@ impl Layout {
         })
     }
 
+    /// The parameters of all branches.
+    pub fn of_branches(&self) -> Range<usize> {
+        self.starts[self.states]..self.starts[self.states + self.branches]
+    }
+
     /// The parameters in a branch's row of Z.
     #[inline(always)]
     pub fn direction(&self, branch: usize) -> Range<usize> {

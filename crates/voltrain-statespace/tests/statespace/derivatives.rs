@@ -6,12 +6,12 @@ use proptest::prelude::*;
 use voltrain_statespace::faer::Mat;
 use voltrain_statespace::lift::{Record, Span};
 use voltrain_statespace::tt::linalg::eigen;
-use voltrain_statespace::{Data, Fit, Model, Penalty, Refinement, Sensitivities, Spline};
+use voltrain_statespace::{Data, Fit, Free, Model, Penalty, Refinement, Sensitivities, Spline};
 
 use crate::support::{Sizes, config, gaussian, normalised, random_parts};
 
 fn sizes() -> impl Strategy<Value = Sizes> {
-    (0..6usize, 1..3usize, 1..4usize, 0..4usize)
+    (0..12usize, 1..3usize, 1..4usize, 0..4usize)
 }
 
 /// Jᵀ by central differences, as `Sensitivities` orders it.
@@ -96,7 +96,8 @@ proptest! {
         let nudges = gaussian(truth.layout().len(), 1, seed + 9);
         let nudged: Vec<f64> = truth.parameters().iter().zip(nudges.col_as_slice(0)).map(|(x, by)| x + 0.003 * by).collect();
         let start = Fit::new(truth.with_parameters(&nudged).unwrap(), &data);
-        let refinement = Refinement { steps: 25, ..Refinement::default() };
+        let free = if seed % 2 == 0 { Free::All } else { Free::Needed };
+        let refinement = Refinement { steps: 25, free, ..Refinement::default() };
         let refined = refinement.run(&start, &data, &Penalty::none(&truth), &mut |_| ControlFlow::Continue(())).unwrap();
         prop_assert!(refined.progress.squares < 1e-5 * start.squares(&data).unwrap(), "{:?}", refined.progress);
     }
