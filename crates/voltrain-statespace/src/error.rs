@@ -20,6 +20,18 @@ pub enum Error {
     TooManyStates { states: usize, most: usize },
     #[error("the model diverges on this data; refine it on shorter windows first")]
     Diverged,
+    #[error(
+        "the model does not settle while its inputs stay at these levels, as with an integrator; choose other levels, or ask for its frequency response or its first kernel"
+    )]
+    NoSteadyState,
+    #[error(
+        "this kernel entry of order {0} needs too long a power series; ask for a lower order or fewer distinct lags"
+    )]
+    OrderTooHigh(usize),
+    #[error("this model has no posterior; give the penalty of its fit when identifying it")]
+    NoPosterior,
+    #[error("{0} holds values that no fit gives; fit the model again")]
+    Invalid(&'static str),
     #[error(transparent)]
     Lift(#[from] voltrain_lift::Error),
     #[error(transparent)]

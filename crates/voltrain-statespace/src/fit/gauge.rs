@@ -11,7 +11,7 @@ const FAINT: f64 = 1e-3;
 
 /// The places of the parameters that are left once each freedom has fixed the one that it moves most, by Gaussian
 /// elimination with full pivoting. `sizes` are the units in which parameters are compared.
-pub(super) fn needed(model: &Model, sizes: &[f64]) -> Vec<usize> {
+pub(crate) fn needed(model: &Model, sizes: &[f64]) -> Vec<usize> {
     let mut freedoms = freedoms(model);
     freedoms.iter_mut().for_each(|freedom| freedom.iter_mut().zip(sizes).for_each(|(entry, size)| *entry /= size));
     let mut fixed = vec![false; sizes.len()];

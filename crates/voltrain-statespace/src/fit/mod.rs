@@ -12,6 +12,7 @@ mod subspace;
 
 use faer::{ColRef, Mat};
 
+pub(crate) use gauge::needed;
 pub use normal::{NormalEquations, WindowEquations};
 pub use prior::{Penalty, Prior};
 pub use refine::{Free, Progress, Refined, Refinement, Stop};

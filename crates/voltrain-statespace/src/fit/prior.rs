@@ -23,7 +23,7 @@ impl Penalty {
         Self { precision: Mat::zeros(size, size), centre: vec![0.0; size], first_state: 0.0 }
     }
 
-    pub(super) fn check(&self, parameters: usize) -> Result<()> {
+    pub(crate) fn check(&self, parameters: usize) -> Result<()> {
         for size in [self.precision.nrows(), self.precision.ncols(), self.centre.len()] {
             check_count("parameters in the penalty", parameters, size)?;
         }

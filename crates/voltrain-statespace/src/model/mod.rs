@@ -21,7 +21,7 @@ use crate::error::{check_count, check_finite, check_not_negative};
 use crate::{Error, Result, Spline};
 
 /// Everything that makes a model, unchecked.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Parts {
     /// M: (n + L) × (n + P + 1 + m).
     pub matrix: Mat<f64>,
@@ -87,7 +87,7 @@ impl Parts {
 }
 
 /// A linear state-space system with static curves wired around it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     parts: Parts,
     layout: Layout,

@@ -1,6 +1,8 @@
 //! Tests of the public interface.
 
 mod derivatives;
+mod local;
 mod recovery;
 mod running;
 mod support;
+mod uncertainty;
