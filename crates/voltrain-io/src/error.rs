@@ -61,6 +61,8 @@ pub enum ErrorKind {
         names[0], lengths[0], names[1], lengths[1]
     )]
     UnequalLengths { names: [String; 2], lengths: [usize; 2] },
+    #[error("{reason}; {remedy}")]
+    UnlikeSignals { reason: String, remedy: String },
     #[error("--rows {rows} reaches past the {length} rows of `{name}`")]
     RowsOutOfRange { rows: crate::Rows, name: String, length: usize },
     #[error("{place}: {problem}")]
@@ -96,9 +98,12 @@ pub(crate) fn locate(line: Option<u64>, row: usize) -> String {
 
 /// Names in backticks, cut off where a reader would stop.
 pub(crate) fn list(names: &[String]) -> String {
-    const SHOWN: usize = 64;
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    list_first(names, 64)
+}
+
+pub(crate) fn list_first(names: &[String], count: usize) -> String {
+    let shown = names.iter().take(count).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    if names.len() > count { format!("{shown} and {} more", names.len() - count) } else { shown }
 }
 
 /// A file's text as one line of at most `length` characters, with nothing that a terminal would act on.

@@ -20,7 +20,7 @@ pub struct ReadOptions {
     pub blank_rows: Option<BlankRows>,
     /// `--encoding`: the encoding of a text file that is not UTF-8 and has no byte-order mark.
     pub encoding: Option<Encoding>,
-    /// `--channels-in`: how a MATLAB or NumPy matrix lies. By default its longer side is time.
+    /// `--channels-in`: how a stored array lies. By default its longest side is time.
     pub channels_in: Option<ChannelsIn>,
     /// `--max-values`: the most values that a file may hold, at 8 bytes of memory each.
     pub max_values: u64,
@@ -88,9 +88,9 @@ pub enum BlankRows {
 /// How the channels of a matrix lie. Parses from `columns` or `rows`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ChannelsIn {
-    /// Samples × channels.
+    /// Samples × channels: the first side is time.
     Columns,
-    /// Channels × samples.
+    /// Channels × samples: the last side is time.
     Rows,
 }
 

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use crate::{Error, ErrorKind, ReadOptions, Table, binary, limits, text};
 
+const HDF5_MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
+
 /// The kind of file that a table came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -15,9 +17,9 @@ pub enum Format {
     Text,
     /// LabVIEW `.lvm`.
     LabView,
-    /// MATLAB v5 to v7.
+    /// MATLAB v4 to v7.
     Matlab,
-    /// MATLAB v7.3, or plain HDF5.
+    /// MATLAB v7.3, netCDF-4 or plain HDF5.
     Hdf5,
     /// One NumPy array.
     Npy,
@@ -32,7 +34,7 @@ impl fmt::Display for Format {
         f.write_str(match self {
             Self::Text => "delimited text",
             Self::LabView => "LabVIEW measurement",
-            Self::Matlab => "MATLAB v5-v7",
+            Self::Matlab => "MATLAB v4-v7",
             Self::Hdf5 => "MATLAB v7.3 or HDF5",
             Self::Npy => "NumPy .npy",
             Self::Npz => "NumPy .npz",
@@ -71,7 +73,7 @@ fn read_file(path: &Path, options: &ReadOptions) -> Result<Table, ErrorKind> {
 fn read(reader: &mut dyn Read, options: &ReadOptions) -> Result<Table, ErrorKind> {
     let mut reader = reader.take(limits::FILE_BYTES + 1);
     let mut bytes = Vec::new();
-    reader.by_ref().take(128).read_to_end(&mut bytes)?;
+    reader.by_ref().take((limits::USER_BLOCK_BYTES + HDF5_MAGIC.len()) as u64).read_to_end(&mut bytes)?;
     let table = match recognise(&bytes)? {
         Format::Text => text::read(&mut bytes.as_slice().chain(&mut reader), options),
         format => {
@@ -85,30 +87,40 @@ fn read(reader: &mut dyn Read, options: &ReadOptions) -> Result<Table, ErrorKind
 
 fn recognise(start: &[u8]) -> Result<Format, ErrorKind> {
     const EXPORT: &str = "export the signals as CSV";
-    const FOREIGN: [(&[u8], &str, &str); 9] = [
+    const NETCDF: &str = "a classic netCDF file";
+    const TO_NETCDF4: &str = "convert it to netCDF-4 with `nccopy -k nc4`";
+    const FOREIGN: [(&[u8], &str, &str); 12] = [
         (b"\x1f\x8b", "a gzip archive", "unpack it, or pipe it in: zcat FILE | voltrain ... -"),
         (b"\xd0\xcf\x11\xe0", "an Excel workbook or another Office file", EXPORT),
         (b"TDSm", "a LabVIEW TDMS file", EXPORT),
         (b"PAR1\x15", "a Parquet file", EXPORT),
+        (b"CDF\x01", NETCDF, TO_NETCDF4),
+        (b"CDF\x02", NETCDF, TO_NETCDF4),
+        (b"CDF\x05", NETCDF, TO_NETCDF4),
         (b"%PDF-", "a PDF document", EXPORT),
         (b"fLaC", "FLAC audio", "convert it to WAV"),
         (b"OggS", "Ogg audio", "convert it to WAV"),
         (b"ID3\x03", "MP3 audio", "convert it to WAV"),
         (b"# Created by Octave", "Octave's own text format", "save it with `save -v7`"),
     ];
+    let at = |offset: usize, magic: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(magic));
+    // An HDF5 file may start with a user block of any content, whose size is a power of two from 512.
+    if (9..=limits::USER_BLOCK_BYTES.ilog2()).any(|power| at(1 << power, HDF5_MAGIC)) {
+        return Ok(Format::Hdf5);
+    }
     if let Some(&(_, what, remedy)) = FOREIGN.iter().find(|(magic, ..)| start.starts_with(magic)) {
         return Err(ErrorKind::Unsupported { what: what.into(), remedy });
     }
-    let at = |offset: usize, magic: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(magic));
     Ok(if at(0, b"\x93NUMPY") {
         Format::Npy
     } else if at(0, b"PK\x03\x04") || at(0, b"PK\x05\x06") {
         Format::Npz
     } else if at(8, b"WAVE") && [b"RIFF", b"RIFX", b"RF64", b"BW64"].iter().any(|magic| at(0, *magic)) {
         Format::Wav
-    } else if at(0, b"\x89HDF\r\n\x1a\n") || at(124, b"\0\x02IM") || at(124, b"\x02\0MI") {
+    } else if at(0, HDF5_MAGIC) || at(124, b"\0\x02IM") || at(124, b"\x02\0MI") {
         Format::Hdf5
-    } else if at(124, b"\0\x01IM") || at(124, b"\x01\0MI") || at(0, b"MATLAB 5.0 MAT-file") {
+    } else if at(124, b"\0\x01IM") || at(124, b"\x01\0MI") || at(0, b"MATLAB 5.0 MAT-file") || binary::is_matlab4(start)
+    {
         Format::Matlab
     } else {
         Format::Text

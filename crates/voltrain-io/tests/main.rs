@@ -1,6 +1,8 @@
 //! The crate's tests, through its public API.
 
 mod binary;
+mod hdf5;
+mod labview;
 mod properties;
 mod records;
 mod select;

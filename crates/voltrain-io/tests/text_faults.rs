@@ -88,10 +88,32 @@ fn each_ambiguity_names_the_option_that_settles_it() {
 }
 
 #[test]
+fn the_default_header_of_pandas_is_never_silently_a_sample() {
+    for rows in ["0.5\n", "0.5\n\"\"\n"] {
+        let series = format!("0\n{}", rows.repeat(20));
+        assert_says(with(&series, |_| ()), &["line 1", "--header-row 1", "--no-header"]);
+        assert_eq!(with(&series, |o| o.header = Header::Row(1)).unwrap().summaries()[0].rows, 20);
+    }
+    for unclear in ["0\n0.5\n1.5\n", "0\n7\n3\n", "0;1\n7;0.5\n"] {
+        assert_notes(&read(unclear), "line 1 was read as a sample");
+    }
+    assert!(read("0.0\n0.5\n1.5\n").notes().is_empty());
+}
+
+#[test]
+fn a_quoted_remark_may_hold_a_line_of_numbers() {
+    let table = read("u,y,note\r\n1.5,2,ok\r\n3.5,4,\"gains:\r\n1, 2, 3\"\r\n5.5,6,ok\r\n");
+    assert_eq!(take(&table, "u").unwrap(), [1.5, 3.5, 5.5]);
+    assert_notes(&table, "could be a row: 1, the first at line 3");
+}
+
+#[test]
 fn foreign_and_empty_files_are_named() {
     assert_says(with("", |_| ()), &["empty"]);
     assert_says(with("u,y\n", |_| ()), &["no rows of numbers"]);
-    assert_says(with("u\0,\0y\0", |_| ()), &["--encoding utf-16le"]);
+    let binary = with("\x7fELF\x02\x01\0\0", |_| ()).unwrap_err().to_string();
+    assert!(binary.contains("not UTF-8 text") && !binary.contains("--encoding"), "{binary}");
+    assert_says(with("CDF\x01\0\0", |_| ()), &["nccopy"]);
     assert_says(with("# Created by Octave 9\n1\n", |_| ()), &["save -v7"]);
     assert_says(read_bytes(b"\x1f\x8b\x08", &ReadOptions::default()), &["gzip"]);
 }

@@ -33,12 +33,17 @@ fn time_columns_are_in_seconds_and_counters_are_not() {
 }
 
 #[test]
-fn dates_run_on_past_midnight() {
+fn dates_run_on_past_midnight_and_a_change_of_offset() {
     for file in [
         "when,u\n2024-02-28 23:59:58,1\n2024-02-28 23:59:59,3\n2024-02-29 00:00:00,2\n2024-02-29 00:00:03,2\n",
+        "when,u\n2024/12/31 23:59:58,1\n2024/12/31 23:59:59,3\n2025/1/1 0:00:00,2\n2025/1/1 0:00:03,2\n",
+        "when,u\n12/31/2024 11:59:58 PM,1\n12/31/2024 11:59:59 PM,3\n1/1/2025 12:00:00 AM,2\n1/1/2025 12:00:03 AM,2\n",
+        "when,u\n2024-03-31T01:59:58+01:00,1\n2024-03-31T01:59:59+01:00,3\n2024-03-31T03:00:00+02:00,2\n2024-03-31T01:00:03Z,2\n",
+        "day,at,u\n31.12.24,23:59:58,1\n31.12.24,23:59:59,3\n01.01.25,00:00:00,2\n01.01.25,00:00:03,2\n",
+        "when,u\n47:59:58,1\n47:59:59,3\n48:00:00,2\n48:00:03,2\n",
         "when,u\n23:59:58,1\n23:59:59,3\n00:00:00,2\n00:00:03,2\n",
     ] {
         let times = times(&read(file), "u", Rows::ALL).unwrap();
-        assert_eq!((steps(&times), times.in_seconds), (vec![1.0, 1.0, 3.0], true));
+        assert_eq!((steps(&times), times.in_seconds), (vec![1.0, 1.0, 3.0], true), "{file}");
     }
 }

@@ -4,8 +4,10 @@ use std::io::Read;
 
 use flate2::bufread::ZlibDecoder;
 
-use super::array::{Array, Collector, Numbers, OBJECT, SPARSE, element_count, element_name};
+use super::array::{Array, Numbers, element_count};
+use super::collector::Collector;
 use super::element::{Class, Element, unsigned};
+use super::nesting::{Level, OBJECT, SPARSE, element_name};
 use crate::error::printable;
 use crate::{ErrorKind, Format, limits};
 
@@ -75,6 +77,14 @@ impl<'a> Elements<'a> {
             .ok_or_else(|| damaged("an array's size does not match its shape"))
     }
 
+    /// The names of a struct's fields, each behind a dot.
+    fn field_suffixes(&mut self) -> Result<Vec<String>, ErrorKind> {
+        let width = self.integers()?.first().map_or(1, |&width| width.max(1));
+        let names = self.next()?.1.chunks(width as usize);
+        limits::check("fields in one struct", names.len() as u64, limits::VARIABLES as u64)?;
+        Ok(names.map(|name| format!(".{}", text(name))).collect())
+    }
+
     fn matrix(&mut self) -> Result<Self, ErrorKind> {
         match self.next()? {
             (MATRIX, rest) => Ok(Self { rest, ..*self }),
@@ -92,7 +102,7 @@ pub(super) fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), ErrorK
     let mut file = Elements { rest: &bytes[HEADER_BYTES..], big_endian };
     while !file.rest.is_empty() {
         match file.next()? {
-            (MATRIX, rest) => variable(Elements { rest, big_endian }, None, 0, collector)?,
+            (MATRIX, rest) => variable(Elements { rest, big_endian }, None, Level::TOP, collector)?,
             (COMPRESSED, packed) => {
                 let mut stream = ZlibDecoder::new(packed);
                 let mut tag = [0; 8];
@@ -100,7 +110,7 @@ pub(super) fn read(bytes: &[u8], collector: &mut Collector) -> Result<(), ErrorK
                     return Err(damaged("a compressed variable cannot be unpacked"));
                 }
                 let content = collector.unpack(stream, unsigned(&tag[4..], big_endian))?;
-                variable(Elements { rest: &content, big_endian }, None, 0, collector)?;
+                variable(Elements { rest: &content, big_endian }, None, Level::TOP, collector)?;
             }
             _ => return Err(damaged("an element is not a variable")),
         }
@@ -116,10 +126,10 @@ fn text(bytes: &[u8]) -> String {
 fn variable(
     mut parts: Elements<'_>,
     path: Option<String>,
-    depth: usize,
+    level: Level,
     collector: &mut Collector,
 ) -> Result<(), ErrorKind> {
-    collector.enter(depth)?;
+    collector.count_variables(1)?;
     if parts.rest.is_empty() {
         collector.skip(&path.unwrap_or_default(), "empty");
         return Ok(());
@@ -139,18 +149,19 @@ fn variable(
             let imaginary = (flags & COMPLEX_FLAG != 0).then(|| parts.numbers(count)).transpose()?;
             collector.add(&name, &Array { shape: &shape, column_major: true, real, imaginary })?;
         }
-        CELL => {
-            for index in 0..count as usize {
-                variable(parts.matrix()?, Some(element_name(&name, index, count)), depth + 1, collector)?;
-            }
-        }
-        STRUCT => {
-            let width = parts.integers()?.first().map_or(1, |&width| width.max(1));
-            let fields = parts.next()?.1.chunks(width as usize);
-            for index in 0..if fields.len() == 0 { 0 } else { count as usize } {
-                for field in fields.clone() {
-                    let path = format!("{}.{}", element_name(&name, index, count), text(field));
-                    variable(parts.matrix()?, Some(path), depth + 1, collector)?;
+        CELL | STRUCT => {
+            // A cell array is read as a struct array with one field that has no name.
+            let fields = if class == CELL { vec![String::new()] } else { parts.field_suffixes()? };
+            let size = if count == 1 { 1 } else { count.saturating_mul(fields.len().max(1) as u64) };
+            match level.inside(size) {
+                Err(what) => collector.skip(&name, what),
+                Ok(level) => {
+                    for index in 0..count as usize {
+                        for field in &fields {
+                            let path = element_name(&name, index, count) + field;
+                            variable(parts.matrix()?, Some(path), level, collector)?;
+                        }
+                    }
                 }
             }
         }

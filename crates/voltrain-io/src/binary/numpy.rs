@@ -2,11 +2,15 @@
 
 use std::io::Cursor;
 
-use super::array::{Array, Collector, Numbers, element_count};
+use zip::result::ZipError;
+
+use super::array::{Array, Numbers, element_count};
+use super::collector::Collector;
 use super::damaged;
 use super::element::{Class, Element, are_extended, unsigned};
 use super::literal::Literal;
-use crate::{ErrorKind, Format, limits};
+use crate::table::{DAY, seconds_in};
+use crate::{ColumnKind, ErrorKind, Format, limits};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// What the array of a `.npy` file is called, since the file does not say.
@@ -17,8 +21,16 @@ pub(super) fn read_archive(bytes: &[u8], collector: &mut Collector) -> Result<()
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let mut arrays = 0;
     for index in 0..archive.len() {
-        collector.enter(0)?;
-        let entry = archive.by_index(index).map_err(damaged)?;
+        collector.count_variables(1)?;
+        let entry = match archive.by_index(index) {
+            Err(ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_)) => {
+                return Err(ErrorKind::Unsupported {
+                    what: "a zip archive that is encrypted, or packed in a way that voltrain cannot read".into(),
+                    remedy: "unpack it, or save it with numpy.savez_compressed",
+                });
+            }
+            entry => entry.map_err(damaged)?,
+        };
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         let size = entry.size();
         if let Some(name) = name.strip_suffix(".npy") {
@@ -47,6 +59,8 @@ struct Field {
     size: usize,
     /// The shape of a field that is itself an array.
     shape: Vec<u64>,
+    /// The seconds in one count of a date or a duration.
+    tick: Option<f64>,
 }
 
 impl Field {
@@ -54,9 +68,9 @@ impl Field {
         let mut chars = descr.chars();
         let order = chars.next()?;
         let code = chars.next()?;
-        let digits = chars.as_str().split('[').next()?;
+        let (digits, unit) = chars.as_str().split_once('[').unwrap_or((chars.as_str(), ""));
         let size = if code == 'O' { 0 } else { digits.parse::<u32>().ok()? as usize * if code == 'U' { 4 } else { 1 } };
-        Some(Self { name: name.cloned(), code, big_endian: order == '>', size, shape })
+        Some(Self { name: name.cloned(), code, big_endian: order == '>', size, shape, tick: tick(unit) })
     }
 
     fn list(descr: &Literal) -> Option<Vec<Self>> {
@@ -84,11 +98,26 @@ impl Field {
             'i' => (Class::Signed, self.size),
             'u' | 'b' => (Class::Unsigned, self.size),
             'S' | 'U' => return Err("text"),
-            'M' | 'm' => return Err("dates or times"),
+            'M' | 'm' if self.tick.is_some() => (Class::Ticks, self.size),
             _ => return Err("not numeric"),
         };
         Element::new(class, size, self.big_endian).ok_or("of an unknown type")
     }
+}
+
+/// The seconds in the unit of `M8[10ms]`, from what follows its bracket. Months and years have their mean length.
+fn tick(unit: &str) -> Option<f64> {
+    let unit = unit.strip_suffix(']')?;
+    let (multiple, unit) = unit.split_at(unit.find(|c: char| !c.is_ascii_digit())?);
+    let seconds = match unit {
+        "Y" => 365.2425 * DAY,
+        "M" => 365.2425 * DAY / 12.0,
+        "W" => 7.0 * DAY,
+        "D" => DAY,
+        "m" => 60.0,
+        _ => seconds_in(unit)?,
+    };
+    Some(multiple.parse().unwrap_or(1.0) * seconds)
 }
 
 pub(super) fn read_array(bytes: &[u8], name: Option<&str>, collector: &mut Collector) -> Result<(), ErrorKind> {
@@ -114,7 +143,7 @@ pub(super) fn read_array(bytes: &[u8], name: Option<&str>, collector: &mut Colle
     let stride = stride as usize;
     let mut rest = data;
     for field in &fields {
-        collector.enter(0)?;
+        collector.count_variables(1)?;
         let bytes = rest;
         rest = rest.get(field.bytes() as usize..).unwrap_or_default();
         let name = match (name, field.name.as_deref()) {
@@ -130,7 +159,13 @@ pub(super) fn read_array(bytes: &[u8], name: Option<&str>, collector: &mut Colle
             Ok(element) => {
                 let part = |offset: usize| Numbers { element, bytes: bytes.get(offset..).unwrap_or_default(), stride };
                 let imaginary = (field.code == 'c').then(|| part(element.size));
-                collector.add(&name, &Array { shape: &shape, column_major, real: part(0), imaginary })?;
+                let columns = collector.add(&name, &Array { shape: &shape, column_major, real: part(0), imaginary })?;
+                if let Some(tick) = field.tick.filter(|_| element.class == Class::Ticks) {
+                    for column in columns {
+                        column.kind = ColumnKind::Date;
+                        column.values.iter_mut().for_each(|time| *time *= tick);
+                    }
+                }
             }
             Err(what) => collector.skip(&name, what),
         }

@@ -1,6 +1,7 @@
 //! One column, and what is wrong with its cells.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::Serialize;
 
@@ -52,6 +53,10 @@ pub struct Column {
     pub(crate) aliases: Vec<String>,
     /// The first few cells that hold [`BAD`].
     pub(crate) bad_cells: Vec<BadCell>,
+    /// In order, if the file describes the column stretch by stretch.
+    pub(crate) segments: Vec<Segment>,
+    /// The column that lists the times within those segments.
+    pub(crate) clock: Option<usize>,
 }
 
 impl Column {
@@ -61,7 +66,17 @@ impl Column {
             1 => ColumnKind::Scalar,
             _ => ColumnKind::Signal,
         };
-        Self { name, unit: None, kind, values, variable: None, aliases: Vec::new(), bad_cells: Vec::new() }
+        Self {
+            name,
+            unit: None,
+            kind,
+            values,
+            variable: None,
+            aliases: Vec::new(),
+            bad_cells: Vec::new(),
+            segments: Vec::new(),
+            clock: None,
+        }
     }
 
     /// The name, which [`Table::select`](crate::Table::select) always resolves to this column.
@@ -94,6 +109,19 @@ impl Column {
             value.is_infinite().then(|| "the value is infinite".into())
         }
     }
+}
+
+/// Some rows of one column.
+#[derive(Debug, Clone)]
+pub(crate) struct Segment {
+    pub rows: Range<usize>,
+    pub unit: Option<String>,
+    /// The seconds between samples, if the file states them.
+    pub step: Option<f64>,
+    /// The time of the first row, on the segment's own clock.
+    pub origin: Option<f64>,
+    /// The time of the first row, on a clock that rises through all segments.
+    pub start: f64,
 }
 
 #[derive(Debug, Clone)]

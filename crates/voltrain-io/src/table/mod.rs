@@ -1,7 +1,9 @@
 //! What every reader produces: named columns, and notes for the user.
 
 mod column;
+mod links;
 mod sampling;
+mod segments;
 mod select;
 mod summary;
 mod take;
@@ -10,15 +12,17 @@ mod times;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-pub(crate) use column::{BAD, BadCell, Problem, is_bad};
+pub(crate) use column::{BAD, BadCell, Problem, Segment, is_bad};
 pub use column::{Column, ColumnKind};
+pub(crate) use links::Links;
 pub(crate) use sampling::is_evenly_timed;
 pub use select::Selection;
 pub use summary::Summary;
 pub use take::Signals;
 pub use times::Times;
+pub(crate) use times::{DAY, seconds_in};
 
-use crate::{Error, ErrorKind, Format, Place};
+use crate::{Error, ErrorKind, Format, Place, Rows};
 
 /// The columns of one file.
 #[derive(Debug, Clone)]
@@ -33,6 +37,7 @@ pub struct Table {
     pub(crate) lines: Vec<(usize, u64)>,
     /// The empty rows that were kept as missing samples, in order.
     pub(crate) blank_rows: Vec<usize>,
+    pub(crate) links: Option<Links>,
     file: Option<PathBuf>,
 }
 
@@ -46,6 +51,7 @@ impl Table {
             skipped: Vec::new(),
             lines: Vec::new(),
             blank_rows: Vec::new(),
+            links: None,
             file: None,
         }
     }
@@ -92,9 +98,23 @@ impl Table {
         &self.notes
     }
 
-    /// Samples per second, if the format states it, as WAV does.
+    /// Samples per second, if the format states it, as WAV and LabVIEW do, and all channels and rows share it.
     pub fn sample_rate(&self) -> Option<f64> {
-        self.sample_rate
+        self.sample_rate.or_else(|| segments::common_rate(&Vec::from_iter(&self.columns), &(0..usize::MAX)))
+    }
+
+    /// The stated rate of some channels and rows, which a LabVIEW file may give even where its others differ.
+    pub fn sample_rate_of(&self, selection: &Selection, rows: Rows) -> Option<f64> {
+        let chosen: Vec<&Column> =
+            self.columns.iter().filter(|column| selection.names.contains(&column.name)).collect();
+        self.sample_rate.or_else(|| segments::common_rate(&chosen, &(rows.start..rows.end.unwrap_or(usize::MAX))))
+    }
+
+    /// The columns that `name` reaches through a link, unless it is exactly the name of something listed.
+    fn linked(&self, name: &str) -> Vec<Column> {
+        let is_listed = |column: &Column| column.name == name || column.variable.as_deref() == Some(name);
+        let links = self.links.as_ref().filter(|_| !self.columns.iter().any(is_listed));
+        links.map(|links| links.follow(name)).unwrap_or_default()
     }
 
     pub(crate) fn line_of(&self, row: usize) -> Option<u64> {

@@ -4,7 +4,6 @@ use super::{Column, ColumnKind, Table};
 use crate::Format;
 use crate::error::locate;
 
-pub(super) const DAY: f64 = 86_400.0;
 /// A step within this share of the usual one is even, which allows for times printed with few digits.
 const TOLERANCE: f64 = 0.1;
 /// How many steps decide whether a column is time and what its usual step is.
@@ -15,9 +14,9 @@ fn steps(column: &Column) -> impl Iterator<Item = (usize, f64)> {
     let mut times = column.values.iter().copied().enumerate().filter(|(_, time)| time.is_finite());
     let first = times.next().unwrap_or_default();
     times.scan(first, |(last_row, last), (row, time)| {
-        let past_midnight = column.kind == ColumnKind::Date && *last < DAY && time - *last < -DAY / 2.0;
-        let step = (time - *last + if past_midnight { DAY } else { 0.0 }) / (row - *last_row) as f64;
-        (*last_row, *last) = (row, time);
+        let step = (time - *last) / (row - *last_row) as f64;
+        *last_row = row;
+        *last = time;
         Some((row, step))
     })
 }

@@ -31,6 +31,11 @@ impl Table {
     pub fn select(&self, wanted: &[impl AsRef<str>]) -> Result<Selection, Error> {
         let mut names = Vec::new();
         for name in wanted {
+            let linked = self.linked(name.as_ref().trim());
+            if !linked.is_empty() {
+                names.extend(linked.into_iter().map(|column| column.name));
+                continue;
+            }
             for column in self.find(name.as_ref().trim()).map_err(|kind| self.error(kind))? {
                 let reason = match (column.kind, column.bad_cells.first()) {
                     (ColumnKind::Date, _) => "it holds dates or times".into(),

@@ -3,6 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
+use super::segments::check_alike;
 use super::{Selection, Table};
 use crate::{ColumnKind, Error, ErrorKind, Rows};
 
@@ -33,8 +34,12 @@ impl Table {
     /// Turns the table into one matrix per selection, all with the same `rows`.
     ///
     /// Other columns are freed first and each chosen one as it is moved, so memory grows by one column at most.
-    /// Unequal lengths and cells that are missing, unreadable or infinite are errors.
+    /// Unequal lengths, unlike rates or units, and cells that are missing, unreadable or infinite are errors.
     pub fn take<const N: usize>(mut self, selections: [&Selection; N], rows: Rows) -> Result<[Signals; N], Error> {
+        for name in selections.iter().flat_map(|selection| &selection.names) {
+            self.columns.extend(self.linked(name));
+        }
+        self.links = None;
         let (indices, range) = self.check(&selections, rows).map_err(|kind| self.error(kind))?;
         let mut uses = vec![0; self.columns.len()];
         indices.iter().flatten().for_each(|&index| uses[index] += 1);
@@ -60,7 +65,7 @@ impl Table {
                     }
                 }
             }
-            let units = indices.iter().map(|&index| self.columns[index].unit.clone()).collect();
+            let units = indices.iter().map(|&index| self.columns[index].unit_in(&range)).collect();
             Signals { names: selections[selection].names.clone(), units, rows: range.len(), values }
         }))
     }
@@ -69,9 +74,10 @@ impl Table {
         let index = |name: &String| self.columns.iter().position(|c| c.name == *name).ok_or_else(|| self.unknown(name));
         let indices: Vec<Vec<usize>> =
             selections.iter().map(|selection| selection.names.iter().map(index).collect()).collect::<Result<_, _>>()?;
-        let mut columns = indices.iter().flatten().map(|&index| &self.columns[index]).peekable();
-        let first = *columns.peek().ok_or(ErrorKind::NothingSelected)?;
+        let columns: Vec<_> = indices.iter().flatten().map(|&index| &self.columns[index]).collect();
+        let first = *columns.first().ok_or(ErrorKind::NothingSelected)?;
         let range = rows.start..rows.end.unwrap_or(first.values.len());
+        check_alike(&columns, &range)?;
         for column in columns {
             let name = column.name.clone();
             let length = column.values.len();

@@ -1,8 +1,13 @@
 //! When the samples of some columns were taken.
 
-use super::sampling::{DAY, bare_name, time_columns};
+use std::ops::Range;
+
+use super::sampling::{bare_name, time_columns};
 use super::{Column, ColumnKind, Selection, Table};
 use crate::Rows;
+
+/// In seconds.
+pub(crate) const DAY: f64 = 86_400.0;
 
 /// The time of each row.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,10 +24,19 @@ impl Table {
     /// The times of the `rows` that [`Table::take`] gives for `selection`, if the file has a time column for them.
     ///
     /// Dates, and times with a unit such as `ms`, are converted to seconds. A time column without a unit is taken to
-    /// be in seconds, and is preferred to a row counter.
+    /// be in seconds, and is preferred to a row counter. The times of a LabVIEW file come from its headers, and have a
+    /// gap before each segment that does not follow on from the last.
     pub fn times(&self, selection: &Selection, rows: Rows) -> Option<Times> {
-        let signal = self.columns.iter().find(|column| selection.names.first() == Some(&column.name))?;
+        let name = selection.names.first()?;
+        let linked = self.linked(name);
+        let signal = linked.iter().chain(&self.columns).find(|column| column.name == *name)?;
         let range = rows.start..rows.end.unwrap_or(signal.values.len());
+        if !signal.segments.is_empty() {
+            signal.values.get(range.clone())?;
+            if let Some(values) = self.segment_times(signal, &range) {
+                return Some(Times { name: "X_Value".into(), values, in_seconds: true });
+            }
+        }
         let clocks = time_columns(self).map(|(clock, _)| clock);
         let clocks = clocks.filter(|clock| clock.values.len() == signal.values.len());
         // In a file of several runs, each struct or group has a clock of its own.
@@ -31,29 +45,26 @@ impl Table {
         let scale = seconds_per_unit(clock);
         let mut values: Vec<f64> = clock.values.get(range)?.iter().map(|time| time * scale.unwrap_or(1.0)).collect();
         values.iter_mut().filter(|time| !time.is_finite()).for_each(|time| *time = f64::NAN);
-        if clock.kind == ColumnKind::Date {
-            count_days(&mut values);
-        }
         Some(Times { name: clock.name.clone(), values, in_seconds: scale.is_some() })
+    }
+
+    fn segment_times(&self, signal: &Column, rows: &Range<usize>) -> Option<Vec<f64>> {
+        let listed = signal.clock.map_or(&[][..], |clock| &self.columns[clock].values);
+        let mut times = Vec::with_capacity(rows.len());
+        for segment in signal.segments_in(rows) {
+            let origin = segment.origin?;
+            let counted = |row: usize| (row - segment.rows.start) as f64 * segment.step.unwrap_or(0.0);
+            let since_start = |row: usize| listed.get(row).map_or_else(|| counted(row), |time| time - origin);
+            let shared = segment.rows.start.max(rows.start)..segment.rows.end.min(rows.end);
+            times.extend(shared.map(|row| segment.start + since_start(row)));
+        }
+        Some(times)
     }
 }
 
 /// `run.` of `run.time`.
 fn parent(column: &Column) -> &str {
     &column.name[..column.name.len() - bare_name(column).len()]
-}
-
-/// Makes times of day go on rising past midnight.
-fn count_days(times: &mut [f64]) {
-    let mut days = 0.0;
-    let mut last = f64::NAN;
-    for time in times.iter_mut().filter(|time| time.is_finite()) {
-        if last < DAY && *time - last < -DAY / 2.0 {
-            days += DAY;
-        }
-        last = *time;
-        *time += days;
-    }
 }
 
 /// `None` if the column counts something other than time.
@@ -69,10 +80,10 @@ fn seconds_per_unit(clock: &Column) -> Option<f64> {
     let mut words = name.split(|c: char| !c.is_alphanumeric());
     let is_time = matches!(words.next()?, "time" | "timestamp" | "tout" | "zeit" | "t" | "ts" | "sec" | "seconds");
     let counts = words.clone().any(|word| matches!(word, "step" | "steps" | "index" | "sample" | "samples"));
-    ((is_time && !counts) || name == "x_value").then(|| words.find_map(seconds_in).unwrap_or(1.0))
+    (is_time && !counts).then(|| words.find_map(seconds_in).unwrap_or(1.0))
 }
 
-fn seconds_in(unit: &str) -> Option<f64> {
+pub(crate) fn seconds_in(unit: &str) -> Option<f64> {
     Some(match unit {
         "ps" => 1e-12,
         "ns" | "nanoseconds" => 1e-9,

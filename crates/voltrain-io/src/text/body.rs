@@ -3,12 +3,14 @@
 use rayon::prelude::*;
 
 use super::chunk::{BAD_CELLS_KEPT, Chunk, ColumnPart, Skipped};
+use super::date::count_days;
 use super::header::{Heading, split_unit};
+use super::labview::{self, Headers};
 use super::layout::Layout;
 use super::number::is_number;
 use super::sample::{Role, no_numbers};
 use crate::table::{BAD, BadCell, Problem, is_bad, is_evenly_timed};
-use crate::{Column, ColumnKind, ErrorKind, Format, ReadOptions, Table, limits};
+use crate::{Column, ColumnKind, ErrorKind, ReadOptions, Table, limits};
 
 /// More lines of words than this at the end of a file are bad rows, not a footer.
 const FOOTER_ROWS: usize = 20;
@@ -41,7 +43,7 @@ impl<'a> Body<'a> {
             all.short_rows.extend(chunk.short_rows.iter().map(|&(r, cells)| (row + r, cells)));
             all.blank_lines.add(chunk.blank_lines.count, line + chunk.blank_lines.line);
             all.comments.add(chunk.comments.count, line + chunk.comments.line);
-            all.segments.add(chunk.segments.count, line + chunk.segments.line);
+            all.quoted_rows.add(chunk.quoted_rows.count, line + chunk.quoted_rows.line);
             if chunk.sample_rows > 0 {
                 all.sample_rows = row + chunk.sample_rows;
             }
@@ -62,9 +64,9 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    pub fn into_table(self) -> Result<Table, ErrorKind> {
+    pub fn into_table(self, headers: Option<&Headers>) -> Result<Table, ErrorKind> {
         let Self { layout, options, mut all } = self;
-        let mut table = Table::new(if layout.labview_names.is_some() { Format::LabView } else { Format::Text });
+        let mut table = Table::new(layout.format);
         table.notes.clone_from(&layout.notes);
         table.lines = std::mem::take(&mut all.row_lines);
 
@@ -84,6 +86,14 @@ impl<'a> Body<'a> {
         let columns = all.parts.into_iter().zip(&layout.headings).zip(&layout.roles).enumerate();
         table.columns =
             columns.map(|(index, ((part, heading), &role))| column(index, part, heading, role, rows)).collect();
+        for (column, first_day) in table.columns.iter_mut().zip(&layout.first_days) {
+            if column.kind == ColumnKind::Date && first_day.is_none() {
+                count_days(&mut column.values);
+            }
+        }
+        if let Some(headers) = headers {
+            labview::describe(&mut table, rows, headers);
+        }
 
         if options.blank_rows.is_none() && !table.blank_rows.is_empty() && is_evenly_timed(&table) {
             all.blank_lines.add(table.blank_rows.len() as u64, table.line_of(table.blank_rows[0]).unwrap_or(0));
@@ -93,9 +103,9 @@ impl<'a> Body<'a> {
         for (Skipped { count, line }, what) in [
             (all.blank_lines, "skipped blank lines"),
             (all.comments, "skipped comment lines among the data"),
-            (all.segments, "joined further segments to the first"),
+            (all.quoted_rows, "quoted cells hold a line that could be a row"),
         ] {
-            if count > 0 && line < last_line {
+            if count > 0 && line <= last_line {
                 table.notes.push(format!("{what}: {count}, the first at line {line}"));
             }
         }

@@ -3,10 +3,10 @@
 use super::cursor::{Cursor, line_length, lines};
 use super::layout::Layout;
 use super::sample::Role;
-use super::{date, labview, number};
+use super::{date, number};
 use crate::error::excerpt;
 use crate::table::{BAD, BadCell, Problem, is_bad};
-use crate::{BlankRows, Decimal, Delimiter, ReadOptions};
+use crate::{BlankRows, Decimal, Delimiter, Format, ReadOptions};
 
 /// How many bad cells of a column keep their text for the message.
 pub(super) const BAD_CELLS_KEPT: usize = 16;
@@ -48,7 +48,8 @@ pub(super) struct Chunk {
     pub short_rows: Vec<(usize, usize)>,
     pub blank_lines: Skipped,
     pub comments: Skipped,
-    pub segments: Skipped,
+    /// Quoted cells with a line in them that could be a row.
+    pub quoted_rows: Skipped,
     /// A line that makes the whole file unreadable, with the reason and the remedy.
     pub fault: Option<(u64, &'static str, &'static str)>,
     /// The chunk stopped early, because it alone has more values than a file may.
@@ -95,7 +96,8 @@ impl<'a> Row<'a> {
         if text.is_empty() {
             return None;
         }
-        let date = if layout.roles.get(column) == Some(&Role::Date) { date::seconds(text) } else { None };
+        let date = if layout.roles.get(column) == Some(&Role::Date) { date::parse(text) } else { None };
+        let date = date.map(|moment| moment.since(layout.first_days[column]));
         date.or_else(|| number::parse(text, decimal)).or_else(|| {
             self.words.push((column, text));
             Some(BAD)
@@ -174,40 +176,26 @@ impl Chunk {
     /// Deals with a record that is not all numbers, and says whether it is something other than a row.
     fn skips(&mut self, row: &Row<'_>, text: &[u8], line: u64, layout: &Layout, options: &ReadOptions) -> bool {
         if row.values.is_empty() {
+            // A LabVIEW file has empty lines where its headers were.
+            if layout.format == Format::LabView {
+                return true;
+            }
             // Bare delimiters are how pandas writes a lost sample. In one column, so is a blank line.
-            let spacing = layout.labview_names.is_some() || (row.cells == 1 && layout.roles.len() > 1);
+            let spacing = row.cells == 1 && layout.roles.len() > 1;
             let skip = options.blank_rows.map_or(spacing, |blank_rows| blank_rows == BlankRows::Skip);
-            if skip && layout.labview_names.is_none() {
+            if skip {
                 self.blank_lines.add(1, line);
             }
             return skip;
         }
-        if let Some(names) = &layout.labview_names
-            && let Some(key) = row.first_word().filter(|key| labview::is_header_key(key))
-        {
-            if key == labview::NAMES_KEY {
-                self.segments.add(1, line);
-                if text.trim_ascii() != names {
-                    self.fault.get_or_insert((
-                        line,
-                        "this segment has other channels than the first",
-                        "split the file",
-                    ));
-                }
+        // A remark may hold a line of numbers, but hardly several that fit the table.
+        match lines(text).skip(1).filter(|line| could_be_row(line, layout)).count() {
+            0 => {}
+            1 => self.quoted_rows.add(1, line),
+            _ => {
+                let fault = (line, "a quoted cell starts here and takes in the rows below", "remove the stray quote");
+                self.fault.get_or_insert(fault);
             }
-            return true;
-        }
-        let is_row = |line: &[u8]| {
-            let mut cursor = Cursor::new(line, layout.delimiter);
-            let cells: Vec<_> = cursor.record().collect();
-            cells.len() >= layout.roles.len() && cells.iter().any(|cell| number::is_number(cell.text))
-        };
-        if lines(text).skip(1).any(is_row) {
-            self.fault.get_or_insert((
-                line,
-                "a quoted cell starts here and takes in the rows below",
-                "remove the stray quote",
-            ));
         }
         if row.is_comment(layout) {
             self.comments.add(1, line);
@@ -233,7 +221,7 @@ impl Chunk {
             }
             return;
         }
-        if row.cells < layout.required && layout.labview_names.is_none() {
+        if row.cells < layout.required && layout.format != Format::LabView {
             self.short_rows.push((index, row.cells));
         }
         for (part, &value) in self.parts.iter_mut().zip(&row.values) {
@@ -253,6 +241,12 @@ impl ColumnPart {
             self.bad_cells.push(BadCell { row, problem: problem() });
         }
     }
+}
+
+fn could_be_row(line: &[u8], layout: &Layout) -> bool {
+    let mut cursor = Cursor::new(line, layout.delimiter);
+    let cells: Vec<_> = cursor.record().collect();
+    cells.len() >= layout.roles.len() && cells.iter().any(|cell| number::is_number(cell.text))
 }
 
 fn remedy(text: &[u8], row: &Row<'_>) -> &'static str {

@@ -5,19 +5,19 @@ use super::layout::Layout;
 use super::sample::{self, Record, Role, no_numbers};
 use super::{date, dialect, labview, number};
 use crate::error::excerpt;
-use crate::{Delimiter, ErrorKind, Header, ReadOptions};
+use crate::{Delimiter, ErrorKind, Format, Header, ReadOptions};
 
 pub(super) fn layout(text: &[u8], options: &ReadOptions) -> Result<Layout, ErrorKind> {
     if text.iter().take(4096).any(|&byte| byte == 0) {
         return Err(ErrorKind::Unsupported {
-            what: "not text, MATLAB v5 or later, NumPy or WAV".into(),
-            remedy: "if it is UTF-16 text without a byte-order mark, pass --encoding utf-16le",
+            what: "not UTF-8 text, nor a MATLAB, HDF5, NumPy or WAV file".into(),
+            remedy: "export the signals as CSV in UTF-8",
         });
     }
     if text.trim_ascii().is_empty() {
         return Err(ErrorKind::NoData { reason: "the file is empty".into() });
     }
-    if text.starts_with(labview::MAGIC) {
+    if labview::is_labview(text) {
         return labview::layout(text);
     }
     let header_line = if let Header::Row(line) = options.header { line } else { 0 };
@@ -40,6 +40,14 @@ pub(super) fn layout(text: &[u8], options: &ReadOptions) -> Result<Layout, Error
     if text[gap].iter().any(|byte| !b" \r\n".contains(byte)) {
         notes.push(format!("skipped rows of empty cells above line {}, where the data starts", data[0].line));
     }
+    if headings.is_empty()
+        && options.header == Header::Auto
+        && options.data_row.is_none()
+        && header::counts(&data[0], 0, 0)
+    {
+        let line = data[0].line;
+        notes.push(format!("line {line} was read as a sample; if it numbers the columns, pass --header-row {line}"));
+    }
 
     let required = roles.len();
     // Without names, the first row tells how wide the table is: it holds the scalars too.
@@ -52,7 +60,13 @@ pub(super) fn layout(text: &[u8], options: &ReadOptions) -> Result<Layout, Error
     };
     let mut counts: Vec<usize> = data.iter().map(|record| record.cells.len()).collect();
     let usual_cells = *counts.select_nth_unstable((data.len() - 1) / 2).1;
+    let first_day = |column: usize| match roles[column] {
+        Role::Date => data.iter().find_map(|record| date::parse(record.cell(column))?.day),
+        _ => None,
+    };
+    let first_days = (0..width).map(first_day).collect();
     Ok(Layout {
+        format: Format::Text,
         delimiter,
         data_offset: data[0].offset,
         data_line: data[0].line,
@@ -61,7 +75,7 @@ pub(super) fn layout(text: &[u8], options: &ReadOptions) -> Result<Layout, Error
         decimals,
         required,
         usual_cells,
-        labview_names: None,
+        first_days,
         notes,
     })
 }
@@ -88,7 +102,7 @@ fn row_kind(record: &Record<'_>, roles: &[Role]) -> RowKind {
     for (cell, role) in
         record.cells.iter().zip(roles).filter(|(cell, role)| **role != Role::Other && !cell.text.is_empty())
     {
-        if number::is_number(cell.text) || (*role == Role::Date && date::seconds(cell.text).is_some()) {
+        if number::is_number(cell.text) || (*role == Role::Date && date::parse(cell.text).is_some()) {
             values += 1;
         } else if number::is_missing(cell.text) {
             marked_missing += usize::from(cell.text[0] != b'-');

@@ -187,13 +187,10 @@ pub(super) fn names(
 /// Whether the first record numbers the channels in place of naming them: `x-axis,1,2`, or `,0,1` from pandas.
 pub(super) fn is_numbered(records: &[Record<'_>]) -> Result<bool, ErrorKind> {
     let [first, second, ..] = records else { return Ok(false) };
-    let counts = |skip: usize, from: usize| {
-        first.filled() > skip
-            && (skip..first.filled()).all(|i| first.cell(i) == (i - skip + from).to_string().as_bytes())
-    };
-    let is_whole = |text: &[u8]| text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
-    let fractions_follow = records[1..].iter().all(|record| record.cells.iter().all(|cell| !is_whole(cell.text)));
-    if first.filled() > 1 && counts(0, 0) && fractions_follow && records.len() > 16 {
+    // pandas writes a decimal point in every float, so among those a whole number stands out.
+    let is_whole = |text: &[u8]| !text.is_empty() && text.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
+    let has_fractions = |column| records[1..].iter().all(|record| !is_whole(record.cell(column)));
+    if counts(first, 0, 0) && (0..first.filled()).all(has_fractions) && records.len() > 16 {
         return Err(ErrorKind::Ambiguous {
             line: first.line,
             reason: format!("`{}` could number the columns or be the first sample", excerpt(first.text)),
@@ -201,9 +198,15 @@ pub(super) fn is_numbered(records: &[Record<'_>]) -> Result<bool, ErrorKind> {
         });
     }
     Ok(match first.cell(0) {
-        b"" => counts(1, 0) && !second.cell(0).is_empty(),
-        cell => is_word(cell) && (counts(1, 0) || counts(1, 1)),
+        b"" => counts(first, 1, 0) && !second.cell(0).is_empty(),
+        cell => is_word(cell) && (counts(first, 1, 0) || counts(first, 1, 1)),
     })
+}
+
+/// Whether the cells of `record`, after the first `skip`, count up from `from`.
+pub(super) fn counts(record: &Record<'_>, skip: usize, from: usize) -> bool {
+    let is_next = |column: usize| record.cell(column) == (column - skip + from).to_string().as_bytes();
+    record.filled() > skip && (skip..record.filled()).all(is_next)
 }
 
 fn are_distinct(cells: &[String]) -> bool {

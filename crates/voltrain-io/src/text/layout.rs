@@ -2,9 +2,10 @@
 
 use super::header::Heading;
 use super::sample::Role;
-use crate::{Decimal, Delimiter};
+use crate::{Decimal, Delimiter, Format};
 
 pub(super) struct Layout {
+    pub format: Format,
     pub delimiter: Delimiter,
     pub data_offset: usize,
     /// The 1-based line at `data_offset`.
@@ -17,7 +18,7 @@ pub(super) struct Layout {
     pub required: usize,
     /// How many cells most rows have, empty ones included.
     pub usual_cells: usize,
-    /// In a LabVIEW file, the line of names, which each segment repeats.
-    pub labview_names: Option<Vec<u8>>,
+    /// For each column of dates, the day that its times count from. Times of day alone have none.
+    pub first_days: Vec<Option<i64>>,
     pub notes: Vec<String>,
 }

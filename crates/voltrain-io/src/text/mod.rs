@@ -15,6 +15,7 @@ mod layout;
 mod number;
 mod sample;
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -23,7 +24,8 @@ use rayon::prelude::*;
 use self::body::Body;
 use self::chunk::Chunk;
 use self::cursor::{check_line_length, record_boundary};
-use crate::{ErrorKind, ReadOptions, Table, limits};
+use self::labview::Headers;
+use crate::{ErrorKind, Format, ReadOptions, Table, limits};
 
 const BLOCK_BYTES: usize = 8 << 20;
 const CHUNK_BYTES: usize = 128 << 10;
@@ -42,18 +44,24 @@ pub(crate) fn read(reader: &mut dyn Read, options: &ReadOptions) -> Result<Table
     let mut at_end = refill(&mut block)?;
     let layout = detect::layout(&block, options)?;
     let mut body = Body::new(&layout, options);
+    let mut headers = (layout.format == Format::LabView)
+        .then(|| Headers::new(layout.delimiter, layout.roles.len(), options.max_values));
     let mut start = layout.data_offset;
     loop {
         let mut chunks = Vec::new();
         while block.len() - start > if at_end { 0 } else { LOOKAHEAD } {
             let length = record_boundary(&block[start..], CHUNK_BYTES, layout.delimiter);
             check_line_length(length.saturating_sub(CHUNK_BYTES))?;
-            chunks.push(&block[start..start + length]);
+            let text = &block[start..start + length];
+            chunks.push(match &mut headers {
+                Some(headers) => Cow::Owned(headers.remove(text)?),
+                None => Cow::Borrowed(text),
+            });
             start += length;
         }
         body.append(chunks.par_iter().map(|text| Chunk::parse(text, &layout, options)).collect())?;
         if at_end {
-            return body.into_table();
+            return body.into_table(headers.as_ref());
         }
         block.drain(..start);
         start = 0;

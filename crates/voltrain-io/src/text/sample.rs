@@ -74,7 +74,7 @@ pub(super) fn roles(records: &[Record<'_>]) -> Vec<Role> {
         for (cell, (numbers, dates)) in record.cells.iter().zip(&mut counts) {
             if number::is_number(cell.text) {
                 *numbers += 1;
-            } else if date::seconds(cell.text).is_some() {
+            } else if date::parse(cell.text).is_some() {
                 *dates += 1;
             }
         }
