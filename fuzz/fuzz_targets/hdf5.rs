@@ -1,4 +1,4 @@
-//! MATLAB v7.3 and plain HDF5 files.
+//! MATLAB v7.3, netCDF-4 and plain HDF5 files.
 #![no_main]
 
 use libfuzzer_sys::Corpus;

@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use voltrain::Model;
 use voltrain::faer::Mat;
-use voltrain_io::{Cells, ReadOptions, Rows, read_bytes, write_csv};
+use voltrain_io::{Cells, ErrorKind, ReadOptions, Rows, read_bytes, write_csv};
 
 /// Keeps rayon's work on the fuzzer's thread, so that coverage is repeatable.
 pub fn use_one_thread() {
@@ -14,7 +14,8 @@ pub fn use_one_thread() {
 
 /// Whether `bytes` start as an HDF5 or MATLAB v7.3 file does.
 pub fn is_hdf5(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x89HDF\r\n\x1a\n") || matches!(bytes.get(124..128), Some(b"\0\x02IM" | b"\x02\0MI"))
+    let signed = |offset: &usize| bytes.get(*offset..).is_some_and(|rest| rest.starts_with(b"\x89HDF\r\n\x1a\n"));
+    [0, 512, 1024].iter().any(signed) || matches!(bytes.get(124..128), Some(b"\0\x02IM" | b"\x02\0MI"))
 }
 
 /// Reads a data file. Whatever is accepted must be selectable by its own names, finite, and survive a trip through CSV.
@@ -22,12 +23,17 @@ pub fn check_data_file(bytes: &[u8], options: ReadOptions) {
     use_one_thread();
     // A low limit turns any allocation that ignores it into a failure of the run.
     let Ok(table) = read_bytes(bytes, &ReadOptions { max_values: 1 << 20, ..options }) else { return };
+    // The fixtures have a soft link of this name.
+    let _ = table.select(&["both_1"]);
     let summaries = table.summaries();
     for summary in summaries.iter().filter(|summary| summary.rows > 0).take(2) {
         let selection = table.select(&[&summary.name]).expect("a column's own name selects it");
         assert_eq!(selection.names(), [summary.name.as_str()]);
         let taken = table.clone().take([&selection], Rows::ALL);
-        assert_eq!(taken.is_ok(), summary.missing == 0);
+        let times = table.times(&selection, Rows::ALL);
+        assert!(times.is_none_or(|times| times.values.len() == summary.rows + summary.missing));
+        let is_unlike = taken.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::UnlikeSignals { .. }));
+        assert!(is_unlike || taken.is_ok() == (summary.missing == 0));
         let Ok([signal]) = taken else { continue };
         assert!(signal.values.iter().all(|value| value.is_finite()));
 
