@@ -2,6 +2,7 @@
 
 pub mod basis;
 pub mod block;
+mod bound;
 mod error;
 mod kernels;
 mod lifted;
@@ -12,6 +13,7 @@ mod rows;
 mod simulate;
 mod stream;
 
+pub use bound::{Bound, Corridor};
 pub use error::{Error, Result};
 pub use kernels::{Expansion, OrderSplitter};
 pub use lifted::Lifted;

@@ -4,7 +4,7 @@ use faer::reborrow::ReborrowMut;
 use faer::{Accum, MatRef, Par};
 use voltrain_tt::linalg;
 
-use crate::block::{BLOCK, Column, resized, sum_products, view_mut};
+use crate::block::{self, BLOCK, Column, resized, view_mut};
 use crate::lifting::lag_matrix;
 use crate::{Error, Lifting, Record, Result, Rows, Span, StoredRows, check_inputs};
 
@@ -71,12 +71,9 @@ impl<'a> Lifted<'a> {
     /// The length of each row without its constant: how far the recent input is from its offset.
     pub fn feature_lengths(&self) -> Vec<f64> {
         let mut lengths = Vec::with_capacity(self.count());
-        let mut squares = Column::ZERO;
         let mut scratch = Vec::new();
         for index in 0..self.blocks() {
-            let features = &self.block(index, &mut scratch)[1..];
-            sum_products(&mut squares, features, 1, features);
-            lengths.extend(squares[..self.rows_in(index)].iter().map(|square| square.sqrt()));
+            lengths.extend(&block::lengths(self.block(index, &mut scratch))[..self.rows_in(index)]);
         }
         lengths
     }

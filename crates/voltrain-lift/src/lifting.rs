@@ -15,7 +15,8 @@ use crate::{Error, Result};
 /// The most lags that a lifting may reach over: (delay + memory) × inputs.
 pub const MAX_LAGS: usize = 1 << 20;
 
-/// Memory, delays, scaling and lag basis. Before a record starts, each input is taken to rest at its offset.
+/// Memory, delays, scaling and lag basis. Before a record starts, each input is taken to rest at its offset,
+/// or with [`Lifting::with_held_start`] at its first value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Lifting {
@@ -24,6 +25,7 @@ pub struct Lifting {
     offsets: Vec<f64>,
     scales: Vec<f64>,
     basis: Option<Basis>,
+    held_start: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,6 +45,8 @@ struct Unchecked {
     offsets: Vec<f64>,
     scales: Vec<f64>,
     basis: Option<Basis>,
+    #[serde(default)]
+    held_start: bool,
 }
 
 impl TryFrom<Unchecked> for Lifting {
@@ -50,7 +54,7 @@ impl TryFrom<Unchecked> for Lifting {
 
     fn try_from(raw: Unchecked) -> Result<Self> {
         let lifting = Self::new(raw.delays.len(), raw.memory)?.with_delays(&raw.delays)?;
-        let lifting = lifting.with_scaling(&raw.offsets, &raw.scales)?;
+        let lifting = lifting.with_scaling(&raw.offsets, &raw.scales)?.with_held_start(raw.held_start);
         match raw.basis {
             Some(Basis(basis)) => lifting.with_basis(basis),
             None => Ok(lifting),
@@ -68,7 +72,14 @@ impl Lifting {
             return Err(Error::ZeroMemory);
         }
         check_lags(inputs, memory)?;
-        Ok(Self { memory, delays: vec![0; inputs], offsets: vec![0.0; inputs], scales: vec![1.0; inputs], basis: None })
+        Ok(Self {
+            memory,
+            delays: vec![0; inputs],
+            offsets: vec![0.0; inputs],
+            scales: vec![1.0; inputs],
+            basis: None,
+            held_start: false,
+        })
     }
 
     /// Sets the dead time of each input, in samples.
@@ -89,6 +100,17 @@ impl Lifting {
         Ok(Self { offsets: offsets.to_vec(), scales: scales.to_vec(), ..self })
     }
 
+    /// Sets whether each input is taken to have always had its first value.
+    #[must_use]
+    pub fn with_held_start(self, held_start: bool) -> Self {
+        Self { held_start, ..self }
+    }
+
+    /// Whether each input is taken to have always had its first value.
+    pub fn held_start(&self) -> bool {
+        self.held_start
+    }
+
     /// Projects the lags on the columns of `basis`, which has inputs × memory rows: all lags of one input, then the next.
     pub fn with_basis(self, basis: Mat<f64>) -> Result<Self> {
         Error::check_count("rows in the lag basis (inputs × memory)", self.inputs() * self.memory, basis.nrows())?;
@@ -104,6 +126,7 @@ impl Lifting {
         let added = memory.checked_sub(self.memory).ok_or(Error::NotEmbeddable)?;
         let longer =
             Self::new(self.inputs(), memory)?.with_delays(&self.delays)?.with_scaling(&self.offsets, &self.scales)?;
+        let longer = longer.with_held_start(self.held_start);
         let Some(basis) = self.basis() else { return Ok(longer) };
         let lags = self.inputs() * memory;
         let features = basis.ncols() + self.inputs() * added;
@@ -229,7 +252,8 @@ impl Lifting {
         let start = rows.start.saturating_sub(delay + self.memory - 1);
         let end = rows.end.saturating_sub(delay);
         window.clear();
-        window.resize(rows.len() + self.memory - 1 - (end - start), 0.0);
+        let first = signals.col(input).iter().next().filter(|_| self.held_start);
+        window.resize(rows.len() + self.memory - 1 - (end - start), first.map_or(0.0, |value| (value - offset) * gain));
         let known = signals.col(input).subrows(start, end - start);
         match known.try_as_col_major() {
             Some(contiguous) => window.extend(contiguous.as_slice().iter().map(|value| (value - offset) * gain)),

@@ -4,11 +4,11 @@ use faer::{MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 use voltrain_tt::TensorTrain;
 
-use crate::{Error, Lifting, Result, check_inputs};
+use crate::{Bound, Error, Lifting, Result, check_inputs};
 
 /// Runs trains that share a lifting one sample at a time. The output is their sum.
 ///
-/// It starts from rest and equals [`simulate`](crate::simulate) up to rounding; how the input is cut changes nothing.
+/// It starts as its lifting says, and equals [`simulate`](crate::simulate) up to rounding; how the input is cut changes nothing.
 #[derive(Debug, Clone)]
 pub struct Stream {
     lifting: Lifting,
@@ -16,6 +16,7 @@ pub struct Stream {
     /// Per input, the scaled history twice over, so that the lags are one slice, newest first, wherever it starts.
     history: Vec<f64>,
     newest: usize,
+    started: bool,
     row: Vec<f64>,
     matrices: Vec<f64>,
     state: Vec<f64>,
@@ -38,10 +39,11 @@ struct Chain {
     mode: usize,
     /// For each tile of matrix entries, their weights on each feature.
     weights: Vec<Tile>,
+    bound: Option<Bound>,
 }
 
 impl Chain {
-    fn new(train: &TensorTrain) -> Self {
+    fn new((train, bound): &(TensorTrain, Option<Bound>)) -> Self {
         let cores = train.cores().iter().rev();
         let mode = train.core(0).mode();
         let entries = cores.clone().flat_map(|core| (0..core.left() * core.right()).map(move |k| (core, k)));
@@ -51,7 +53,7 @@ impl Chain {
                 weights[at / TILE * mode + i].0[at % TILE] = core[(k / core.right(), i, k % core.right())];
             }
         }
-        Self { ranks: cores.map(|core| (core.left(), core.right())).collect(), mode, weights }
+        Self { ranks: cores.map(|core| (core.left(), core.right())).collect(), mode, weights, bound: bound.clone() }
     }
 }
 
@@ -59,18 +61,20 @@ impl Stream {
     /// A stream at rest.
     pub fn new(lifting: &Lifting, trains: &[TensorTrain]) -> Result<Self> {
         trains.iter().try_for_each(|train| lifting.check_train(train))?;
-        Self::nested(lifting, trains)
+        Self::nested(lifting, &trains.iter().map(|train| (train.clone(), None)).collect::<Vec<_>>())
     }
 
-    /// As [`Stream::new`], but a train may be narrower than the lifting, and then takes its leading features.
-    pub fn nested(lifting: &Lifting, trains: &[TensorTrain]) -> Result<Self> {
-        let outputs = trains.first().ok_or(Error::Empty("trains"))?.leading_rank();
-        for train in trains {
+    /// As [`Stream::new`], but a train may have a bound, and one that is narrower than the lifting takes its leading
+    /// features.
+    pub fn nested(lifting: &Lifting, trains: &[(TensorTrain, Option<Bound>)]) -> Result<Self> {
+        let outputs = trains.first().ok_or(Error::Empty("trains"))?.0.leading_rank();
+        for (train, bound) in trains {
+            bound.iter().try_for_each(|bound| bound.check(train))?;
             let mode = train.core(0).mode().min(lifting.width());
             train.cores().iter().try_for_each(|core| Error::check_count("features per core", mode, core.mode()))?;
             Error::check_count("outputs", outputs, train.leading_rank())?;
         }
-        let rank = trains.iter().flat_map(TensorTrain::ranks).fold(outputs, usize::max);
+        let rank = trains.iter().flat_map(|(train, _)| train.ranks()).fold(outputs, usize::max);
         let trains: Vec<_> = trains.iter().map(Chain::new).collect();
         let tiles = trains.iter().map(|chain| chain.weights.len() / chain.mode).fold(0, usize::max);
         Ok(Self {
@@ -79,6 +83,7 @@ impl Stream {
             matrices: vec![0.0; tiles * TILE],
             history: vec![0.0; 2 * (lifting.warm_up() + 1) * lifting.inputs()],
             newest: 0,
+            started: false,
             row: vec![1.0; lifting.width()],
             state: vec![0.0; rank],
             next: vec![0.0; rank],
@@ -89,6 +94,7 @@ impl Stream {
     /// Forgets all past samples.
     pub fn reset(&mut self) {
         self.history.fill(0.0);
+        self.started = false;
     }
 
     /// Takes one value per input and returns one per output. A refused sample leaves the stream as it was.
@@ -121,8 +127,12 @@ impl Stream {
         self.newest = self.newest.checked_sub(1).unwrap_or(length - 1);
         for (input, history) in self.history.chunks_mut(2 * length).enumerate() {
             let value = (inputs[(sample, input)] - self.lifting.offsets()[input]) / self.lifting.scales()[input];
+            if !self.started && self.lifting.held_start() {
+                history.fill(value);
+            }
             (history[self.newest], history[self.newest + length]) = (value, value);
         }
+        self.started = true;
         Arch::new().dispatch(Evaluate(self));
     }
 }
@@ -134,7 +144,7 @@ impl WithSimd for Evaluate<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Stream { lifting, trains, history, newest, row, matrices, state, next, outputs } = self.0;
+        let Stream { lifting, trains, history, newest, row, matrices, state, next, outputs, .. } = self.0;
         let inputs = lifting.inputs();
         let memory = lifting.memory();
         row[1..].fill(0.0);
@@ -169,6 +179,9 @@ impl WithSimd for Evaluate<'_> {
                     rest = &rest[right..];
                 }
                 std::mem::swap(state, next);
+            }
+            if let Some(bound) = &chain.bound {
+                state[0] = bound.apply(dot(simd, &bound.linear, &row[..chain.mode]), state[0]);
             }
             outputs.iter_mut().zip(state.iter()).for_each(|(output, value)| *output += value);
         }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::Method;
+use crate::{Figure, Method};
 
 /// The result of a fallible call.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -46,6 +46,15 @@ pub enum Error {
         "the new data has no row to learn from: a row needs a measured output and the {warm_up} rows of input before it"
     )]
     NothingToLearn { warm_up: usize },
+    #[error(
+        "the new data has no row to learn from once the spikes in {signal} are left out; check its units, or refit"
+    )]
+    OnlySpikes { signal: String },
+    #[error(
+        "input {input} spans {} to {} in the new data and {} to {} in training, and an update cannot make the model valid there; refit on the old and the new data together",
+        Figure(range.0), Figure(range.1), Figure(training_range.0), Figure(training_range.1)
+    )]
+    BeyondUpdate { input: String, training_range: (f64, f64), range: (f64, f64) },
     #[error(
         "the model overflows at these input levels, which are far outside the range seen in training; check their units"
     )]

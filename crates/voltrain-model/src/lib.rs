@@ -31,7 +31,7 @@ pub use member::{Member, Past, Scaling, Structure, Tap, TrainMember};
 pub use mixture::{Component, mix};
 pub use model::{Input, Model, Output, Share, check_names};
 pub use noise::Noise;
-pub use online::{Learner, Stream};
+pub use online::{Learner, Spikes, Stream};
 #[cfg(feature = "report")]
 pub use report::{Report, ReportOptions};
 pub use simulate::Simulation;
@@ -39,5 +39,5 @@ pub use summary::{Description, Outcome, OutputSummary, SearchLog, StopReason, Su
 pub use validation::{
     Correlation, Coverage, Excursion, Finding, FindingKind, InputCorrelation, OutputValidation, Scores, Validation,
 };
-pub use voltrain_lift::Record;
+pub use voltrain_lift::{Bound, Corridor, Record};
 pub use {voltrain_bayes as bayes, voltrain_lift as lift, voltrain_mvals as mvals, voltrain_tt as tt};

@@ -159,6 +159,19 @@ impl Model {
         self.behaviours().map(Behaviour::warm_up).max().unwrap_or(0)
     }
 
+    /// For how many rows after its own an input shows in the members' outputs.
+    pub(crate) fn reach(&self) -> usize {
+        let ends = self.behaviours().flat_map(|member| (0..member.inputs()).map(|input| member.lags(input).end));
+        ends.fold(self.stream_warm_up(), |reach, end| reach.max(end.saturating_sub(1)))
+    }
+
+    /// The standard deviation of `output` in training, as its members were scaled by it.
+    pub(crate) fn scale_of(&self, output: usize) -> f64 {
+        self.members_of(output)
+            .map(|member| member.scalings()[output - member.outputs().start].scale)
+            .fold(0.0, f64::max)
+    }
+
     /// The highest order of any member.
     pub fn order(&self) -> usize {
         self.behaviours().map(Behaviour::order).max().unwrap_or(1)

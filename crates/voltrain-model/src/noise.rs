@@ -26,6 +26,12 @@ impl Noise {
         if high.0 > low.0 { low.1 + (high.1 - low.1) * ((at - low.0) / (high.0 - low.0)) } else { low.1 }
     }
 
+    /// The lowest and the highest standard deviation at any level. Both are above 0.
+    pub(crate) fn deviations(&self) -> (f64, f64) {
+        let all = || self.levels.iter().map(|(_, variance)| (variance + self.unresolved).max(f64::MIN_POSITIVE).sqrt());
+        (all().fold(f64::INFINITY, f64::min), all().fold(0.0, f64::max))
+    }
+
     pub(crate) fn is_valid(&self) -> bool {
         let mut variances =
             self.levels.iter().map(|(_, variance)| variance).chain(&self.warm_up).chain([&self.unresolved]);

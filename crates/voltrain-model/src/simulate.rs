@@ -55,7 +55,7 @@ pub(crate) fn stretches(rows: usize, costly: bool) -> impl Iterator<Item = Range
 impl Model {
     /// The response to `inputs` (samples × inputs), with bands if the model has them.
     ///
-    /// Before the first row the inputs rest at their training mean, or at zero under the paper's conventions.
+    /// It starts as if the first input had always been held, unless a member has another [`Past`](crate::Past).
     pub fn simulate(&self, inputs: MatRef<'_, f64>) -> Result<Simulation> {
         self.simulate_observed(inputs, &|_| ControlFlow::Continue(()))
     }
@@ -80,7 +80,18 @@ impl Model {
     pub fn simulate_mean(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let extended = self.extended(inputs)?;
         let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
-        Ok(self.advanced(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0))
+        Ok(self.advanced(self.expected(inputs)?))
+    }
+
+    /// The mean in the members' rows, which are [`Model::lead`] late.
+    pub(crate) fn expected(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0)
+    }
+
+    /// The standard deviation of a measurement in the same rows.
+    pub(crate) fn deviations(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let (mean, variance) = self.run(inputs, true, &|_| ControlFlow::Continue(()))?;
+        Ok(self.bands(inputs, &mean, variance)?.0)
     }
 
     /// Checks `inputs`. With a lead, the members run on past their end, and this is `inputs` with the last row held.

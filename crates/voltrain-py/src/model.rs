@@ -144,17 +144,20 @@ impl Model {
         Ok((report.html, describe(&report.validation)?))
     }
 
+    /// The model, and warnings.
     fn updated(
         &self,
         py: Python<'_>,
         experiments: Vec<Experiment<'_>>,
         forgetting: f64,
         threads: Threads,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Vec<String>)> {
         let records = records(&experiments)?;
         threads.run(py, || {
             let mut model = self.0.clone();
-            model.update(&records, forgetting).map(|()| Self(model))
+            model
+                .update(&records, forgetting)
+                .map(|spikes| (Self(model), spikes.iter().map(ToString::to_string).collect()))
         })
     }
 

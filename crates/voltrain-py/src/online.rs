@@ -62,6 +62,10 @@ impl Learner {
         threads.run(py, || self.0.new_record())
     }
 
+    fn take_warnings(&mut self) -> Vec<String> {
+        self.0.take_spikes().iter().map(ToString::to_string).collect()
+    }
+
     fn model(&mut self, py: Python<'_>, threads: Threads) -> Result<Model> {
         threads.run(py, || self.0.model().cloned()).map(Model)
     }

@@ -5,6 +5,8 @@ import pytest
 from conftest import H1, model_bytes, record, respond, small, two_by_two
 from numpy.testing import assert_allclose, assert_array_equal
 
+import voltrain
+
 
 @pytest.fixture(scope="module")
 def exact():
@@ -87,6 +89,18 @@ def test_partial_fit_fits_and_then_updates(model):
     learner.new_record()
     assert_allclose(learner.model().simulate(u), updated.simulate(u), rtol=1e-7)
     assert model.summary_.updated_rows == 0
+
+
+def test_an_update_warns_of_a_spike():
+    u, y = record(600, 3)
+    model = voltrain.Volterra(order=2).fit(u[:300], y[:300])
+    y[450] = -999
+    learner = model.learner()
+    learner.process(u[300:], y[300:])
+    with pytest.warns(voltrain.FitWarning, match="spike of -999.* in row 151"):
+        learner.model()
+    with pytest.warns(voltrain.FitWarning, match="spike"):
+        model.partial_fit(u[300:], y[300:])
 
 
 def test_validation_scores(model, mimo):

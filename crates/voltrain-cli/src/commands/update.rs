@@ -40,7 +40,9 @@ impl Update {
         let mut model = files::load_model(&self.old)?;
         let experiments = self.data.read(Some(&model), console)?;
         let before = model.summary().updated_rows;
-        model.update(&records(&experiments)?, self.forgetting)?;
+        for spikes in model.update(&records(&experiments)?, self.forgetting)? {
+            console.warn(spikes);
+        }
         destination.write_bytes(model.to_bytes()?)?;
         let rows = model.summary().updated_rows - before;
         console.summary(format_args!("Learnt from {rows} new rows\nSaved to {}", self.model.display()))

@@ -48,6 +48,13 @@ impl DerefMut for Column {
     }
 }
 
+/// The length of each lifted row of a block without its constant.
+pub fn lengths(lifted: &[Column]) -> Column {
+    let mut squares = Column::ZERO;
+    sum_products(&mut squares, &lifted[1..], 1, &lifted[1..]);
+    Column(squares.map(f64::sqrt))
+}
+
 /// A block as a `BLOCK` × columns matrix.
 pub fn view(columns: &[Column]) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(bytemuck::cast_slice(columns), BLOCK, columns.len())

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use voltrain_lift::Lifting;
+use voltrain_lift::{Bound, Lifting};
 use voltrain_tt::TensorTrain;
 
 use super::filters;
@@ -16,6 +16,20 @@ use crate::{Error, Model, Result};
 
 /// What the names in exported C start with, unless several models share a program.
 pub const DEFAULT_C_PREFIX: &str = "voltrain";
+
+/// [`Bound::apply`] in C.
+const BOUND: &str = "
+/* Keeps the polynomial p from running away. b holds five limits, then the weights of the linear part on the row. */
+static double PREFIX_bound(double p, const double *b, const double *row, long width)
+{
+    double linear = 0;
+    for (long i = 0; i < width; i++) linear += b[5 + i] * row[i];
+    const double added = p - linear, line = b[2] * linear;
+    if (added < b[0]) p = linear + b[0] * (b[0] / added);
+    if (added > b[1]) p = linear + b[1] * (b[1] / added);
+    return p - line < b[3] ? line + b[3] : p - line > b[4] ? line + b[4] : p;
+}
+";
 
 impl Model {
     /// The mean of the model as one C99 file that needs no library and allocates nothing.
@@ -32,7 +46,7 @@ impl Model {
         let mut source = Source { prefix, ..Source::default() };
         for part in &parts {
             source.lift(&part.lifting);
-            part.trains.iter().for_each(|train| source.add(train, part.outputs.start));
+            part.trains.iter().for_each(|(train, bound)| source.add(train, bound.as_ref(), part.outputs.start));
         }
         Ok(source.declarations(self, parts.len()) + &source.definitions(&offsets, parts.len()))
     }
@@ -51,6 +65,7 @@ struct Source<'a> {
     row: usize,
     matrices: usize,
     rank: usize,
+    bounded: bool,
 }
 
 impl Source<'_> {
@@ -71,9 +86,13 @@ impl Source<'_> {
             let ahead = (places - lifting.delays()[input]) % places * inputs + input;
             let offset = lifting.offsets()[input];
             let gain = lifting.scales()[input].recip();
+            let scaled = format!("(u[{input}] - {offset:e}) * {gain:e}");
+            if lifting.held_start() {
+                let places = format!("k = {}; k < {}; k += {inputs}", start + input, start + 2 * length);
+                self.step += &format!("    if (!s->started) for ({places}) s->history[k] = {scaled};\n");
+            }
             self.step += &format!("    k = {start} + ({newest} + {ahead}) % {length};\n");
-            self.step +=
-                &format!("    s->history[k] = s->history[k + {length}] = (u[{input}] - {offset:e}) * {gain:e};\n");
+            self.step += &format!("    s->history[k] = s->history[k + {length}] = {scaled};\n");
         }
         let window = format!("s->history + {start} + {newest}");
         let mut features = lags;
@@ -90,7 +109,7 @@ impl Source<'_> {
     }
 
     /// Adds the value of `train` at the lifted row to the outputs.
-    fn add(&mut self, train: &TensorTrain, first_output: usize) {
+    fn add(&mut self, train: &TensorTrain, bound: Option<&Bound>, first_output: usize) {
         let mut entries = Vec::new();
         let mut steps = Vec::new();
         for core in train.cores().iter().rev() {
@@ -109,6 +128,16 @@ impl Source<'_> {
             let result = format!("s->vectors[{}]", k % 2);
             self.multiply(product, &result, &matrix, &vector);
             (vector, self.rank) = (result, self.rank.max(product.padded_rows()));
+        }
+        if let Some(bound) = bound {
+            let (low, high) = bound.nonlinear.limits;
+            let (floor, ceiling) = bound.outer.limits;
+            let table = self.table([low, high, bound.slope, floor, ceiling].into_iter().chain(bound.linear.clone()));
+            let arguments = format!("{vector}[0], {table}, s->row, {}", bound.linear.len());
+            self.step += &format!("    sum[{first_output}] += {}_bound({arguments});\n", self.prefix);
+            self.multiply_adds += bound.linear.len();
+            self.bounded = true;
+            return;
         }
         for own in 0..train.leading_rank() {
             self.step += &format!("    sum[{}] += {vector}[{own}];\n", first_output + own);
@@ -162,7 +191,7 @@ impl Source<'_> {
 
 #define {upper}_INPUTS {inputs}
 #define {upper}_OUTPUTS {outputs}
-/* The first outputs depend on inputs from before the start, which are taken to be at rest. */
+/* The first outputs depend on inputs from before the start, which are unknown. */
 #define {upper}_WARM_UP {warm_up}
 /* The outputs come this many samples late. It is above 0 if the model has a negative delay. */
 #define {upper}_LATENCY {latency}
@@ -170,13 +199,14 @@ impl Source<'_> {
 typedef struct {{
     double history[{history}];
     long newest[{parts}];
+    int started;
     double row[{row}], matrices[{matrices}], vectors[2][{rank}];
 }} {prefix}_state;
 
 #ifdef __cplusplus
 extern "C" {{
 #endif
-/* Puts the model at rest. */
+/* Forgets all inputs: the next sample is the first. */
 void {prefix}_init({prefix}_state *s);
 /* Reads one value per input from u and writes one per output to y. They may be the same array. */
 void {prefix}_step({prefix}_state *s, const double *u, double *y);
@@ -194,18 +224,20 @@ void {prefix}_step({prefix}_state *s, const double *u, double *y);
         let upper = prefix.to_ascii_uppercase();
         let tables = self.tables.concat();
         let products: String = self.tiles.iter().map(|&tile| definition(prefix, tile)).collect();
+        let bound = if self.bounded { BOUND.replace("PREFIX", prefix) } else { String::new() };
         let offsets = offsets.iter().map(|offset| format!("{offset:e}")).collect::<Vec<_>>().join(", ");
         format!(
             "
 #ifndef {upper}_DECLARATIONS_ONLY
 {tables}
 /* Each product sets y = W x, a tile of rows at a time. W is stored tile by tile, and column by column in a tile. */
-{products}
+{products}{bound}
 void {prefix}_init({prefix}_state *s)
 {{
     for (long k = 0; k < {history}; k++) s->history[k] = 0;
     for (long k = 0; k < {parts}; k++) s->newest[k] = 0;
     s->row[0] = 1;
+    s->started = 0;
 }}
 
 void {prefix}_step({prefix}_state *s, const double *u, double *y)
@@ -213,6 +245,7 @@ void {prefix}_step({prefix}_state *s, const double *u, double *y)
     double sum[{upper}_OUTPUTS] = {{{offsets}}};
     long k;
 {step}
+    s->started = 1;
     for (k = 0; k < {upper}_OUTPUTS; k++) y[k] = sum[k];
 }}
 

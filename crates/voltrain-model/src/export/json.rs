@@ -1,6 +1,7 @@
 //! The JSON export. Arrays are flat, which every reader turns into a vector whatever their shape.
 
 use serde_json::{Value, json};
+use voltrain_lift::Bound;
 use voltrain_tt::{Core, TensorTrain};
 
 use super::filters;
@@ -8,7 +9,7 @@ use crate::program::{Program, TrainPart};
 use crate::{Model, Result};
 
 /// Raised whenever a reader of the old layout would go wrong.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Model {
     /// The mean of the model as JSON that a few lines in any language evaluate. `docs/export.md` describes the fields.
@@ -23,18 +24,25 @@ impl Model {
             "outputs": outputs.collect::<Value>(),
             "warm_up": self.stream_warm_up(),
             "latency": self.lead,
-            "parts": parts.iter().map(part).collect::<Value>(),
+            // Readers of version 1 did not check it, but stop where they find no `parts`.
+            "blocks": parts.iter().map(part).collect::<Value>(),
         });
         Ok(format!("{document}\n"))
     }
 }
 
+fn limits(Bound { linear, nonlinear, slope, outer, .. }: &Bound) -> Value {
+    json!({"linear": linear, "nonlinear": nonlinear.limits, "slope": slope, "outer": outer.limits})
+}
+
 fn part(TrainPart { outputs, lifting, trains }: &TrainPart) -> Value {
     let core = |core: &Core| json!({"shape": [core.left(), core.mode(), core.right()], "values": core.data()});
-    let train = |train: &TensorTrain| json!({"cores": train.cores().iter().map(core).collect::<Value>()});
+    let train = |(train, bound): &(TensorTrain, Option<Bound>)| json!({"cores": train.cores().iter().map(core).collect::<Value>(), "bound": bound.as_ref().map(limits)});
     let filters = filters(lifting);
     let taps = filters.iter().flat_map(|filters| filters.row_iter()).flat_map(|filter| filter.iter().copied());
     json!({
+        "kind": "volterra",
+        "held_start": lifting.held_start(),
         "first_output": outputs.start,
         "memory": lifting.memory(),
         "delays": lifting.delays(),

@@ -26,7 +26,7 @@ struct Member {
 
 #[derive(Serialize, Deserialize)]
 enum Kind {
-    Train { lifting: Lifting, weights: Weights, past: Past },
+    Train { lifting: Lifting, weights: Weights, past: Past, bound: Option<Bound> },
 }
 
 mirror! {
@@ -54,7 +54,18 @@ mirror! {
         offset: f64,
         scale: f64,
     }
-    enum Past [read, write] { Zeros, Mean, }
+    enum Past [read, write] { Zeros, Mean, Held, }
+    struct Bound [read, write] {
+        linear: Vec<f64>,
+        nonlinear: Corridor,
+        slope: f64,
+        outer: Corridor,
+        radius: f64,
+    }
+    struct Corridor [read, write] {
+        seen: (f64, f64),
+        limits: (f64, f64),
+    }
     struct Summary [read, write] {
         method: Method,
         prior: Option<Prior>,
@@ -138,6 +149,7 @@ impl Member {
                 lifting: Lifting::write(train.lifting()),
                 weights: Weights::write(train),
                 past: train.past().convert(),
+                bound: train.bound().cloned().convert(),
             },
         };
         Self { first_output: member.outputs().start, scalings: member.scalings().to_vec().convert(), kind }
@@ -146,8 +158,9 @@ impl Member {
     fn read(self) -> Result<crate::Member> {
         let scalings = self.scalings.convert();
         Ok(match self.kind {
-            Kind::Train { lifting, weights, past } => {
-                crate::Member::of_train(self.first_output, scalings, weights.read(lifting, past.convert())?)
+            Kind::Train { lifting, weights, past, bound } => {
+                let train = weights.read(lifting, past.convert())?.with_bound(bound.convert())?;
+                crate::Member::of_train(self.first_output, scalings, train)
             }
         })
     }

@@ -101,6 +101,11 @@ pub(crate) trait Behaviour: Sync {
     /// The rows at the start of a record that it cannot learn from.
     fn unusable_rows(&self) -> usize;
 
+    /// Whether an update takes every row as it is, as the paper does.
+    fn believes_every_row(&self) -> bool {
+        false
+    }
+
     /// The highest order worth showing.
     fn order(&self) -> usize;
 

@@ -1,13 +1,16 @@
 //! The posterior as the prior for new data.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 use faer::MatRef;
 use rayon::prelude::*;
 use voltrain_lift::block::BLOCK;
 
-use crate::member::Behaviour;
-use crate::{Error, Model, Record, Result};
+use super::batch::Batch;
+use super::range::Venture;
+use super::spikes::{NEIGHBOURS, Screen, Spikes};
+use crate::member::{Behaviour, Lesson};
+use crate::{Error, Member, Model, Record, Result};
 
 /// Rows that wait until they are taken in together, which costs far less per row than one at a time.
 const BATCH: usize = 32 * BLOCK;
@@ -20,12 +23,9 @@ const BATCH: usize = 32 * BLOCK;
 pub struct Learner {
     model: Model,
     forgetting: f64,
-    /// The samples that wait, row after row.
-    inputs: Vec<f64>,
-    outputs: Vec<f64>,
-    /// With a lead, the outputs whose inputs have not all arrived yet.
-    early: VecDeque<f64>,
-    /// What each member remembers of the record before them.
+    batch: Batch,
+    spikes: Vec<Spikes>,
+    /// What each member remembers of the record before the rows that wait.
     carried: Vec<Vec<f64>>,
 }
 
@@ -36,18 +36,24 @@ impl Model {
     /// once, and 0.999 remembers about the last thousand rows. Features, member weights and noise levels stay as they
     /// were fitted. Rows with a missing output are left out, and so are those whose memory reaches before their record,
     /// except under the paper's conventions, where that past is zero.
-    pub fn update(&mut self, records: &[Record<'_>], forgetting: f64) -> Result<()> {
+    ///
+    /// Glitches are left out too, and returned. Inputs far beyond the training range are either learnt or refused
+    /// with [`Error::BeyondUpdate`]. The paper's conventions believe every row.
+    pub fn update(&mut self, records: &[Record<'_>], forgetting: f64) -> Result<Vec<Spikes>> {
         let mut learner = self.clone().learner(forgetting)?;
         for record in records {
             learner.process(record.inputs(), record.outputs())?;
             learner.new_record()?;
         }
         if learner.model.summary.updated_rows == self.summary.updated_rows {
+            if let Some(Spikes { signal, .. }) = learner.spikes.pop() {
+                return Err(Error::OnlySpikes { signal });
+            }
             let warm_up = self.behaviours().map(Behaviour::unusable_rows).min().unwrap_or(0);
             return Err(Error::NothingToLearn { warm_up });
         }
         *self = learner.model;
-        Ok(())
+        Ok(learner.spikes)
     }
 
     /// Prepares to [`update`](Self::update) the model as samples arrive.
@@ -59,14 +65,7 @@ impl Model {
             return Err(Error::NoPosterior("updated"));
         }
         let carried = vec![Vec::new(); self.members.len()];
-        Ok(Learner {
-            model: self,
-            forgetting,
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            early: VecDeque::new(),
-            carried,
-        })
+        Ok(Learner { batch: Batch::new(&self), model: self, forgetting, spikes: Vec::new(), carried })
     }
 }
 
@@ -79,7 +78,7 @@ impl Learner {
 
     /// Takes samples × inputs and samples × outputs.
     ///
-    /// A block of the wrong shape or with a bad value is refused whole. If the arithmetic fails, the rows that were
+    /// A block of the wrong shape or with a bad value is refused whole. If the update fails, the rows that were
     /// waiting and the rest of the block are dropped, the model stays as it was before them, and a new record begins.
     pub fn process(&mut self, inputs: MatRef<'_, f64>, outputs: MatRef<'_, f64>) -> Result<()> {
         voltrain_lift::Error::check_count("inputs", self.model.inputs.len(), inputs.ncols())?;
@@ -88,15 +87,9 @@ impl Learner {
             Record::new(inputs, outputs)?;
         }
         for (input, output) in inputs.row_iter().zip(outputs.row_iter()) {
-            self.inputs.extend(input.iter());
-            self.early.extend(output.iter());
-            if self.early.len() > self.model.lead * output.ncols() {
-                self.outputs.extend(self.early.drain(..output.ncols()));
-            } else {
-                self.outputs.extend(output.iter().map(|_| f64::NAN));
-            }
-            if self.rows() == BATCH {
-                self.catch_up()?;
+            self.batch.push(input, output);
+            if self.batch.waiting().len() == BATCH {
+                self.catch_up(false)?;
             }
         }
         Ok(())
@@ -104,64 +97,81 @@ impl Learner {
 
     /// Ends the record: the next sample has no history.
     pub fn new_record(&mut self) -> Result<()> {
-        self.catch_up()?;
-        self.forget_history();
-        Ok(())
+        self.catch_up(true)
     }
 
-    /// The model after all samples so far.
+    /// The model after all samples so far, except that a sample that may be a glitch waits for the next 16.
     ///
     /// Reading it changes later results only by rounding, unless a covariance is Kronecker-approximate: that form
     /// accounts for the overlap between rows that it takes in together, so it gains from being read less often.
     pub fn model(&mut self) -> Result<&Model> {
-        self.catch_up()?;
+        self.catch_up(false)?;
         Ok(&self.model)
     }
 
     /// Gives up the model after all samples.
     pub fn finish(mut self) -> Result<Model> {
-        self.catch_up()?;
+        self.catch_up(true)?;
         Ok(self.model)
     }
 
-    fn rows(&self) -> usize {
-        self.inputs.len() / self.model.inputs.len()
+    /// The glitches that were left out since this was last called. Rows that still wait have not been looked at.
+    pub fn take_spikes(&mut self) -> Vec<Spikes> {
+        std::mem::take(&mut self.spikes)
     }
 
-    fn catch_up(&mut self) -> Result<()> {
-        let result = if self.rows() > 0 { self.take_in() } else { Ok(()) };
-        self.inputs.clear();
-        self.outputs.clear();
-        result.inspect_err(|_| self.forget_history())
+    fn catch_up(&mut self, ends_record: bool) -> Result<()> {
+        let result = if self.batch.waiting().is_empty() { Ok(()) } else { self.take_in(ends_record) };
+        if ends_record || result.is_err() {
+            self.batch = Batch::new(&self.model);
+            self.carried.fill(Vec::new());
+        }
+        result
     }
 
-    fn forget_history(&mut self) {
-        self.carried.fill(Vec::new());
-        self.early.clear();
+    fn take_in(&mut self, ends_record: bool) -> Result<()> {
+        if self.model.behaviours().all(Behaviour::believes_every_row) {
+            let rows = self.batch.waiting();
+            self.learn(rows.clone(), None)?;
+            self.batch.advance(rows.end, 0);
+            return Ok(());
+        }
+        let (rows, spikes) = Screen::run(&self.model, &mut self.batch, ends_record)?;
+        if !rows.is_empty() {
+            let venture = Venture::new(&self.model, &self.batch, rows.clone())?;
+            self.learn(rows.clone(), venture)?;
+        }
+        spikes.into_iter().for_each(|spikes| spikes.add_to(&mut self.spikes));
+        self.batch.advance(rows.end, self.model.reach() + NEIGHBOURS);
+        Ok(())
     }
 
-    fn take_in(&mut self) -> Result<()> {
-        let rows = self.rows();
-        let inputs = MatRef::from_row_major_slice(&self.inputs, rows, self.model.inputs.len());
-        let outputs = MatRef::from_row_major_slice(&self.outputs, rows, self.model.outputs.len());
-        let batch = Record::new(inputs, outputs)?;
+    fn learn(&mut self, rows: Range<usize>, venture: Option<Venture>) -> Result<()> {
+        let record = self.batch.record(rows)?;
         let pupils = self.model.members.par_iter().zip(&self.carried);
-        let lessons = pupils.map(|(member, carried)| member.learn(carried, batch, self.forgetting));
-        let lessons = lessons.collect::<Result<Vec<_>>>()?;
-        let mut used = vec![false; rows];
-        for (index, lesson) in lessons.into_iter().enumerate() {
+        let lessons = pupils.map(|(member, carried)| member.learn(carried, record, self.forgetting));
+        let mut lessons = lessons.collect::<Result<Vec<_>>>()?;
+        exchange(&mut self.model, &mut lessons);
+        let valid = venture.map_or(Ok(true), |venture| venture.succeeded(&self.model, &self.batch));
+        let valid = valid.inspect_err(|_| exchange(&mut self.model, &mut lessons))?;
+        let mut used = vec![false; record.samples()];
+        for (carried, lesson) in self.carried.iter_mut().zip(lessons) {
             lesson.rows.into_iter().for_each(|span| used[span.rows].fill(true));
-            for (input, (low, high)) in self.model.inputs.iter_mut().zip(lesson.ranges) {
+            for (input, (low, high)) in self.model.inputs.iter_mut().zip(lesson.ranges).filter(|_| valid) {
                 input.min = input.min.min(low);
                 input.max = input.max.max(high);
             }
-            self.carried[index] = lesson.carried;
-            if let Some(learnt) = lesson.learnt {
-                self.model.members[index] = learnt;
-            }
+            *carried = lesson.carried;
         }
         let summary = &mut self.model.summary;
         summary.updated_rows = summary.updated_rows.saturating_add(used.iter().filter(|used| **used).count());
         Ok(())
+    }
+}
+
+/// Swaps the members of `model` with those that have learnt.
+fn exchange(model: &mut Model, lessons: &mut [Lesson<Member>]) {
+    for (member, lesson) in model.members.iter_mut().zip(lessons) {
+        lesson.learnt.iter_mut().for_each(|learnt| std::mem::swap(member, learnt));
     }
 }

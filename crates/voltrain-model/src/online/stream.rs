@@ -22,7 +22,7 @@ pub struct Stream {
 }
 
 impl Model {
-    /// A stream at rest, as at the start of a record.
+    /// A stream as at the start of a record.
     pub fn stream(&self) -> Result<Stream> {
         let Program { offsets, trains: parts } = self.program()?;
         let parts = parts

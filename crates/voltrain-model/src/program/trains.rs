@@ -1,11 +1,11 @@
 //! Folding trains together. Those whose features are the leading ones of another's, up to a factor, share its
-//! projection, and trains are summed where the sum has fewer numbers than they have apart.
+//! projection, and trains without a bound are summed where the sum has fewer numbers than they have apart.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use faer::{Mat, Par};
-use voltrain_lift::Lifting;
+use voltrain_lift::{Bound, Lifting};
 use voltrain_tt::{Core, TensorTrain, Truncation, linalg};
 
 use crate::Result;
@@ -18,6 +18,7 @@ pub(crate) struct TrainTerm {
     pub outputs: Range<usize>,
     pub lifting: Lifting,
     pub train: TensorTrain,
+    pub bound: Option<Bound>,
     /// Whether weights far below the largest are negligible.
     pub may_round: bool,
 }
@@ -26,7 +27,7 @@ pub(crate) struct TrainTerm {
 pub(crate) struct TrainPart {
     pub outputs: Range<usize>,
     pub lifting: Lifting,
-    pub trains: Vec<TensorTrain>,
+    pub trains: Vec<(TensorTrain, Option<Bound>)>,
 }
 
 pub(super) fn fold(mut terms: Vec<TrainTerm>) -> Result<Vec<TrainPart>> {
@@ -49,14 +50,20 @@ impl TrainPart {
         let largest = group.iter().map(|&(_, factor)| factor).fold(1.0, f64::max);
         let may_round = group.iter().all(|(term, _)| term.may_round);
         let mut trains: Vec<TensorTrain> = Vec::new();
+        let mut bounded = Vec::new();
         for &(term, factor) in group {
             let train = rescaled(&term.train, factor / largest)?;
-            if may_round { add_smallest(&mut trains, train)? } else { trains.push(train) }
+            match &term.bound {
+                Some(bound) => bounded.push((train, Some(bound.rescaled(1.0, factor / largest)))),
+                None if may_round => add_smallest(&mut trains, train)?,
+                None => trains.push(train),
+            }
         }
         let mut lifting = widest.lifting.clone();
         if let Some(basis) = widest.lifting.basis() {
             let mut basis = basis * largest;
             if let [train] = &mut trains[..]
+                && bounded.is_empty()
                 && let [core] = train.cores()
                 && core.left() < basis.ncols()
             {
@@ -68,6 +75,7 @@ impl TrainPart {
             }
             lifting = lifting.with_basis(basis)?;
         }
+        let trains = trains.into_iter().map(|train| (train, None)).chain(bounded).collect();
         Ok(Self { outputs: widest.outputs.clone(), lifting, trains })
     }
 }
@@ -76,7 +84,7 @@ impl TrainPart {
 fn feature_factor(term: &TrainTerm, wider: &TrainTerm) -> Option<f64> {
     let own = &term.lifting;
     let other = &wider.lifting;
-    let history = |of| (Lifting::memory(of), of.delays(), of.offsets(), of.scales());
+    let history = |of| (Lifting::memory(of), of.delays(), of.offsets(), of.scales(), of.held_start());
     if term.outputs != wider.outputs || history(own) != history(other) {
         return None;
     }

@@ -104,7 +104,7 @@ impl Signal {
 /// Σ a\[n\]·b\[n − k\] within each pair of records, for each lag k.
 ///
 /// With a folded into columns of `FOLD` rows, and b into longer columns that overlap, each lag is one diagonal of B·Aᵀ.
-fn lagged_products(a: &[Vec<f64>], b: &[Vec<f64>], lags: RangeInclusive<isize>) -> Vec<f64> {
+pub(super) fn lagged_products(a: &[Vec<f64>], b: &[Vec<f64>], lags: RangeInclusive<isize>) -> Vec<f64> {
     const FOLD: usize = 64;
     let count = (lags.end() - lags.start() + 1) as usize;
     let mut products = Mat::zeros(FOLD + count, FOLD);

@@ -4,12 +4,13 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::alignment::Misalignment;
 use super::{InputCorrelation, OutputValidation};
 use crate::Figure;
 use crate::Model;
 
 /// A correlation below this explains under 1% of the residual, however certain a long record makes it.
-const FAINT: f64 = 0.1;
+pub(super) const FAINT: f64 = 0.1;
 
 /// One conclusion about an output. It displays as its message.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -32,6 +33,8 @@ pub enum FindingKind {
     MissingRows,
     /// The model explains under half of the variance.
     PoorFit,
+    /// The output is early or late, against the simulation or an input.
+    Misaligned,
     /// The error is over twice that on held-out training data.
     WorseThanHeldOut,
     /// The error is over 10% above the linear model's.
@@ -64,11 +67,25 @@ fn note(kind: FindingKind, message: String) -> Finding {
     Finding { kind, caution: false, message }
 }
 
-pub(super) fn of(model: &Model, output: usize, result: &OutputValidation) -> Vec<Finding> {
+/// `misalignment` is asked only where the error is large.
+pub(super) fn of(
+    model: &Model,
+    output: usize,
+    result: &OutputValidation,
+    misalignment: impl FnOnce() -> Option<Misalignment>,
+) -> Vec<Finding> {
     if result.rows == 0 {
         return vec![caution(FindingKind::MissingRows, "it is missing in every row, so it has no scores".into())];
     }
     let mut findings = errors(result, model.summary.outputs[output].held_out_rmse);
+    let large =
+        findings.iter().any(|finding| matches!(finding.kind, FindingKind::PoorFit | FindingKind::WorseThanHeldOut));
+    if let Some(found) = large.then(misalignment).flatten() {
+        // Every other test would see only its effects, and suggest another cause.
+        findings.retain(|finding| finding.kind == FindingKind::PoorFit);
+        findings.insert(0, misaligned(model, found));
+        return findings;
+    }
     let correlated: Vec<_> = result.input_correlations.iter().filter(|test| test.correlation.significant).collect();
     findings.extend(correlated.iter().map(|test| input_correlation(model, output, test)));
     if correlated.is_empty() && !result.input_correlations.is_empty() {
@@ -128,6 +145,21 @@ fn errors(result: &OutputValidation, held_out: Option<f64>) -> Vec<Finding> {
         findings.push(caution(FindingKind::Offset, message));
     }
     findings
+}
+
+fn misaligned(model: &Model, found: Misalignment) -> Finding {
+    let (what, lag, evidence) = match found {
+        Misalignment::Simulation { lag, rmse } => ("the simulation".into(), lag, format!("RMSE {}", Figure(rmse))),
+        Misalignment::Input { input, lag, correlation } => {
+            (format!("input {}", model.inputs[input].name), lag, format!("correlation {correlation:.2}"))
+        }
+    };
+    let relation = match lag {
+        ..0 => format!("leads {what} by {} rows", -lag),
+        _ => format!("follows {what} with a delay of {lag} rows"),
+    };
+    let remedy = "check the alignment of the columns, or refit with a delay that allows for it";
+    caution(FindingKind::Misaligned, format!("the output {relation} ({evidence} at that shift); {remedy}"))
 }
 
 fn input_correlation(model: &Model, output: usize, test: &InputCorrelation) -> Finding {

@@ -1,5 +1,6 @@
 //! Judging a model on measured data: scores, residual tests, and what they mean in words.
 
+mod alignment;
 mod correlation;
 mod findings;
 mod range;
@@ -10,6 +11,7 @@ mod validate;
 pub use correlation::{Correlation, InputCorrelation};
 pub use findings::{Finding, FindingKind};
 pub use range::Excursion;
+pub(crate) use range::FAR;
 pub use scores::{Coverage, Scores};
 pub use validate::{OutputValidation, Validation};
 #[cfg(feature = "report")]

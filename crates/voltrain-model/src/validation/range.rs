@@ -29,6 +29,24 @@ pub struct Excursion {
     pub slight: bool,
 }
 
+/// No fresh record of the same kind goes further out than this share of the width of the training range.
+pub(crate) const FAR: f64 = 0.35;
+
+/// The share of that width by which an excursion in so many `rows` is slight.
+fn allowed(rows: usize, total_rows: usize) -> f64 {
+    match rows as f64 / total_rows as f64 {
+        ..=0.005 => FAR,
+        ..=0.02 => 0.2,
+        _ => 0.02,
+    }
+}
+
+impl Excursion {
+    pub(crate) fn is_slight_among(&self, total_rows: usize) -> bool {
+        self.excess <= allowed(self.rows, total_rows) * (self.training_range.1 - self.training_range.0)
+    }
+}
+
 impl Model {
     /// The columns of `inputs` (samples × inputs) that leave the range seen in training. Empty if none does.
     pub fn excursions(&self, inputs: MatRef<'_, f64>) -> Vec<Excursion> {
@@ -41,11 +59,6 @@ impl Model {
             let (low, high, rows) = extent(columns(), input);
             let total_rows = columns().map(|column| column.nrows()).sum();
             let excess = (input.min - low).max(high - input.max);
-            let allowed = match rows as f64 / total_rows as f64 {
-                ..=0.005 => 0.35,
-                ..=0.02 => 0.2,
-                _ => 0.02,
-            };
             (rows > 0).then(|| Excursion {
                 input: input.name.clone(),
                 training_range: (input.min, input.max),
@@ -53,7 +66,7 @@ impl Model {
                 rows,
                 total_rows,
                 excess,
-                slight: excess <= allowed * (input.max - input.min),
+                slight: excess <= allowed(rows, total_rows) * (input.max - input.min),
             })
         });
         excursions.collect()

@@ -1,10 +1,12 @@
 //! Simulating records and scoring each output.
 
-use faer::MatRef;
+use faer::{ColRef, MatRef};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::alignment::{MOST_ROWS, Misalignment};
 use super::correlation::Signal;
+use super::findings::FAINT;
 use super::scores::{Errors, centred, rms};
 use super::{Correlation, Coverage, Excursion, Finding, InputCorrelation, Scores};
 use crate::{Error, Model, Record, Result, Simulation};
@@ -171,8 +173,27 @@ impl Comparison<'_> {
             autocorrelation: residual.as_ref().map(Signal::whiteness),
             input_correlations: model.inputs.par_iter().zip(&self.inputs).filter_map(against).collect(),
         };
-        result.findings = super::findings::of(model, output, &result);
+        result.findings = super::findings::of(model, output, &result, || self.misalignment(output, &result));
         result
+    }
+
+    /// Looks at the start of the longest record.
+    fn misalignment(&self, output: usize, result: &OutputValidation) -> Option<Misalignment> {
+        let (record, mean) = self.records.iter().zip(&self.means).max_by_key(|(record, _)| record.samples())?;
+        let start =
+            |signal: ColRef<'_, f64>| -> Vec<f64> { signal.iter().skip(self.skip).take(MOST_ROWS).copied().collect() };
+        let measured = start(record.outputs().col(output));
+        Misalignment::of_simulation(&measured, &start(mean.col(output))).or_else(|| {
+            // A model that was fitted to such a record has learnt nothing, and only the inputs can tell.
+            result.scores.fit_percent.filter(|&fit| fit < 10.0)?;
+            result.input_correlations.iter().find_map(|test| {
+                let input = self.model.inputs.iter().position(|input| input.name == test.input)?;
+                let least = 2.0 * test.correlation.bound.max(FAINT);
+                let lags = self.model.lags(self.model.members_of(output), input);
+                Misalignment::of_input(&measured, input, &start(record.inputs().col(input)), least)
+                    .filter(|found| matches!(found, Misalignment::Input { lag, .. } if !lags.contains(lag)))
+            })
+        })
     }
 
     /// `value(record, row)` at each scored row of `output`.

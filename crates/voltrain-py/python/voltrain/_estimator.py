@@ -158,11 +158,15 @@ class Volterra(Inspectable):
         ``warm_up_`` rows only supply lags; for one record that arrives in pieces, use ``learner``.
 
         Each row weighs ``forgetting`` times the next: 1 forgets nothing, and 0.999 remembers about a thousand rows.
+
+        Spikes are left out with a warning. Inputs far beyond the training range are learnt, or raise a ValueError.
         """
         if self._state is None:
             return self.fit(u, y)
         model, layout = self._state
-        self._state = model.updated(layout.experiments(u, y), forgetting, self.n_jobs), layout
+        updated, warnings = model.updated(layout.experiments(u, y), forgetting, self.n_jobs)
+        warn(warnings, FitWarning)
+        self._state = updated, layout
         return self
 
     def learner(self, forgetting: float = 1.0) -> Learner:
@@ -216,19 +220,28 @@ class Learner:
         """Take one value per input and one per output, which is NaN if it was not measured."""
         layout = self._start._layout
         self._learner.process(layout.inputs.row(u), layout.outputs.row(y), self._start.n_jobs)
+        self._warn()
 
     def process(self, u: Signals, y: Signals) -> None:
         """Take the next rows."""
         layout = self._start._layout
         self._learner.process(layout.inputs.array(u), layout.outputs.array(y), self._start.n_jobs)
+        self._warn()
 
     def new_record(self) -> None:
         """End the record: the next sample has no history."""
         self._learner.new_record(self._start.n_jobs)
+        self._warn()
 
     def model(self) -> Volterra:
-        """A new estimator that knows all samples so far."""
-        return self._start._with(self._learner.model(self._start.n_jobs))
+        """A new estimator that knows all samples so far, except that one that may be a spike waits for the next 16."""
+        model = self._learner.model(self._start.n_jobs)
+        self._warn()
+        return self._start._with(model)
+
+    def _warn(self) -> None:
+        if warnings := self._learner.take_warnings():
+            warn(warnings, FitWarning)
 
 
 _DEFAULTS = {name: parameter.default for name, parameter in inspect.signature(Volterra).parameters.items()}

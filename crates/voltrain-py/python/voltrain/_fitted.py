@@ -110,7 +110,7 @@ class Fitted:
         return str(self._model)
 
     def predict(self, u: Signals, return_std: bool = False) -> Any:
-        """Simulate the response to ``u``, a record that starts from rest.
+        """Simulate the response to ``u``, as if its first row had always been held.
 
         Returns the expected output, or with ``return_std`` that and the standard deviation of a new measurement.
         Each is 1-D if ``y`` was in the fit, a pandas object if ``u`` is, and a list for a list of experiments.
@@ -157,7 +157,7 @@ class Fitted:
         return None if linear is None else self._with(linear)
 
     def stream(self) -> Stream:
-        """A simulator at rest that keeps its history between calls."""
+        """A simulator that keeps its history between calls."""
         return Stream(*self._fitted())
 
     def validate(self, u: Signals, y: Signals, *, skip: int | None = None) -> Validation:

@@ -54,7 +54,7 @@ fn fit_output(plan: &Plan<'_>, signals: &Signals<'_>, watch: Watch<'_>, parts: &
         &held_out,
         &average.simulated,
         &seen,
-        &stage.unknown_past.variances,
+        &stage.unknown_past.beyond_held,
         signal.scaling(),
         plan.given.noise_variance,
     );

@@ -9,7 +9,7 @@ use voltrain::faer::Mat;
 use voltrain::lift::Lifting;
 use voltrain::{DEFAULT_C_PREFIX, Model};
 
-use crate::support::{MIXED, assert_close, assorted, mixture, noise, paper, record};
+use crate::support::{DEFAULT, MIXED, assert_close, assorted, mixture, noise, paper, record};
 
 const STRICT: [&str; 6] = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-O2"];
 
@@ -88,6 +88,32 @@ fn the_documented_matlab_evaluates_the_json() {
     }
 }
 
+/// What an evaluator of version 1 says as it fails on a new export. `call` runs it from a file of this `name`.
+fn refusal(name: &str, source: &str, call: &mut Command) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("model.json"), DEFAULT.to_json().unwrap()).unwrap();
+    fs::write(folder.path().join(name), source).unwrap();
+    let output = call.current_dir(folder.path()).output().unwrap();
+    assert!(!output.status.success());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn the_released_python_fails_on_the_json() {
+    let main = "import json, released; released.simulate(json.load(open('model.json')), [[0.0]])";
+    let source = include_str!("released/simulate.py.txt");
+    assert!(refusal("released.py", source, Command::new("python3").args(["-c", main])).contains("KeyError: 'parts'"));
+}
+
+#[test]
+#[ignore = "needs GNU Octave 7 or later"]
+fn the_released_matlab_fails_on_the_json() {
+    let main = "simulate(jsondecode(fileread('model.json')), 0)";
+    let said =
+        refusal("simulate.m", include_str!("released/simulate.m"), Command::new("octave-cli").args(["--eval", main]));
+    assert!(said.contains("invalid use of") || said.contains("parts"), "{said}");
+}
+
 #[test]
 fn members_are_folded_only_where_that_is_smaller() {
     let trains_per_part = |shapes: &[(usize, f64, usize)]| {
@@ -96,7 +122,7 @@ fn members_are_folded_only_where_that_is_smaller() {
             (1.0 / shapes.len() as f64, 0..1, lifting, (order, 3), (10, true))
         });
         let json: Value = serde_json::from_str(&mixture(&shapes.collect::<Vec<_>>()).to_json().unwrap()).unwrap();
-        json["parts"]
+        json["blocks"]
             .as_array()
             .unwrap()
             .iter()

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use voltrain::faer::Mat;
 use voltrain::{Model, Tap};
 
-use crate::support::{MIXED, assert_close, lagged, noise, paper, record};
+use crate::support::{MIXED, answer, assert_close, lagged, noise, paper, record};
 
 /// y[n] = 2·u[n + 3], fitted five rows late.
 fn early() -> Model {
@@ -41,7 +41,7 @@ fn it_shows_the_true_lags_and_phase() {
 #[test]
 fn an_update_pairs_each_output_with_the_inputs_ahead_of_it() {
     let u = noise(200, 2, 1);
-    let mut y = MIXED.simulate_mean(u.as_ref()).unwrap() + noise(200, 3, 2) * 0.1;
+    let mut y = answer(&u, 2);
     y.get_mut(..2, ..).fill(f64::NAN);
     let mut expected = MIXED.clone();
     expected.update(&record(&u, &y), 1.0).unwrap();

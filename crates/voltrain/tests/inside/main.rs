@@ -1,7 +1,9 @@
 //! What can be done with a fitted model: reading its kernels, updating it, streaming it and exporting it.
 
+mod bound;
 #[cfg(feature = "export")]
 mod export;
+mod harm;
 mod kernels;
 mod lead;
 mod stream;

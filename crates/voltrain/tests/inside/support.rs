@@ -52,6 +52,36 @@ pub static DEFAULT: LazyLock<Model> = LazyLock::new(|| {
     Volterra::new().order(2).fit(&record(&u, &y)).unwrap()
 });
 
+/// A saturation between two filters.
+pub fn saturating(u: &Mat<f64>) -> Mat<f64> {
+    let mut before = u[(0, 0)];
+    let mut after = (2.5 * before).tanh();
+    Mat::from_fn(u.nrows(), 1, |n, _| {
+        before += 0.4 * (u[(n, 0)] - before);
+        after += 0.3 * ((2.5 * before).tanh() - after);
+        after
+    })
+}
+
+/// An input from -`amplitude` to `amplitude`.
+pub fn input(rows: usize, amplitude: f64, seed: u64) -> Mat<f64> {
+    let u = noise(rows, 1, seed);
+    Mat::from_fn(rows, 1, |n, _| amplitude * u[(n, 0)].tanh())
+}
+
+/// An input, and [`saturating`] with noise of deviation 0.02.
+pub fn measured(rows: usize, amplitude: f64, seed: u64) -> (Mat<f64>, Mat<f64>) {
+    let u = input(rows, amplitude, seed);
+    let y = saturating(&u) + noise(rows, 1, seed + 1000) * 0.02;
+    (u, y)
+}
+
+/// A default model of [`saturating`] at amplitude 0.6, so that [`noise`] as its input brings out its bound.
+pub static QUIET: LazyLock<Model> = LazyLock::new(|| {
+    let (u, y) = measured(1000, 0.6, 1);
+    Volterra::new().fit(&record(&u, &y)).unwrap()
+});
+
 /// Two inputs and three outputs, with every kind of member: with and without a basis, delayed, nested in another,
 /// linear, for two outputs at once, and with each form of covariance.
 pub static MIXED: LazyLock<Model> = LazyLock::new(|| {
@@ -70,12 +100,17 @@ pub static MIXED: LazyLock<Model> = LazyLock::new(|| {
     ])
 });
 
+/// Measurements that [`MIXED`] could have predicted.
+pub fn answer(u: &Mat<f64>, seed: u64) -> Mat<f64> {
+    MIXED.simulate_mean(u.as_ref()).unwrap() + noise(u.nrows(), 3, seed) * 0.1
+}
+
 /// Weight, outputs, lifting, (order, rank), and (samples behind the posterior, whether it is exact).
 pub type Shape = (f64, std::ops::Range<usize>, Lifting, (usize, usize), (usize, bool));
 
 /// A model of random members, which no fit can be told to choose.
 pub fn mixture(shapes: &[Shape]) -> Model {
-    let inputs = (1..=shapes[0].2.inputs()).map(|k| Input::new(format!("u{k}"), -2.0, 2.0)).collect();
+    let inputs = (1..=shapes[0].2.inputs()).map(|k| Input::new(format!("u{k}"), -6.0, 6.0)).collect();
     let output = |index: usize| {
         let own = shapes.iter().enumerate().filter(|(_, shape)| shape.1.contains(&index));
         let shares = own.map(|(member, shape)| Share { member, weight: shape.0 }).collect();
@@ -112,7 +147,7 @@ fn member((_, outputs, lifting, (order, rank), (samples, exact)): &Shape, seed: 
 pub fn assorted() -> Vec<Model> {
     let (u, y) = (noise(300, 2, 5), noise(300, 2, 6));
     let mut updated = MIXED.clone();
-    updated.update(&record(&u, &noise(300, 3, 7)), 1.0).unwrap();
+    updated.update(&record(&u, &answer(&u, 7)), 1.0).unwrap();
     let wide = Lifting::new(1, 40).unwrap().with_basis(noise(40, 29, 8) * 0.03).unwrap();
     let wide = mixture(&[(1.0, 0..1, wide, (3, 27), (5, true))]);
     let raw = Volterra::new().method(Method::Mvals).order(3).memory(2).rank(3).fit(&record(&(&u * 100.0), &y)).unwrap();
@@ -124,6 +159,7 @@ pub fn assorted() -> Vec<Model> {
         raw,
         constant,
         DEFAULT.clone(),
+        QUIET.clone(),
         DEFAULT.linear().unwrap(),
         MIXED.draw(1).unwrap(),
     ]

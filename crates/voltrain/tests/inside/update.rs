@@ -3,7 +3,7 @@ use voltrain::faer::linalg::solvers::DenseSolveCore;
 use voltrain::faer::{Mat, concat};
 use voltrain::{Error, Model, Record};
 
-use crate::support::{MIXED, assert_close, lagged, noise, paper, record};
+use crate::support::{MIXED, answer, assert_close, lagged, noise, paper, record};
 
 /// The six distinct products of (1, u[n], u[n−1]), scaled so that a Tikhonov prior on the 3 × 3 weights is one on them.
 fn monomials(u: &Mat<f64>) -> Mat<f64> {
@@ -85,7 +85,8 @@ fn forgetting_tracks_a_drifting_system() {
 
 #[test]
 fn a_learner_equals_one_update_however_the_data_is_cut() {
-    let (u, mut y) = (noise(8000, 2, 1), noise(8000, 3, 2));
+    let u = noise(8000, 2, 1);
+    let mut y = answer(&u, 2);
     (0..8000).step_by(7).for_each(|n| y[(n, n % 3)] = f64::NAN);
     for forgetting in [1.0, 0.99] {
         let mut whole = MIXED.clone();
@@ -119,9 +120,9 @@ fn reading_an_exact_model_between_samples_changes_nothing() {
 
 #[test]
 fn members_learn_from_their_own_outputs_and_from_complete_histories() {
-    let (mut u, mut y) = (noise(100, 2, 1), noise(100, 3, 2));
+    let u = noise(100, 2, 1);
+    let mut y = answer(&u, 2);
     y.col_mut(0).fill(f64::NAN);
-    u[(0, 1)] = 9.0;
     let updated = |y: &Mat<f64>| {
         let mut model = MIXED.clone();
         model.update(&record(&u, y), 1.0).unwrap();
@@ -130,14 +131,15 @@ fn members_learn_from_their_own_outputs_and_from_complete_histories() {
     let model = updated(&y);
     let changed: Vec<_> = model.members().iter().zip(MIXED.members()).map(|(new, old)| new != old).collect();
     assert_eq!(changed, [false, false, false, false, false, true, true]);
-    assert_eq!((model.summary().updated_rows, model.inputs()[1].max), (99, 9.0));
+    assert_eq!(model.summary().updated_rows, 99);
     y[(0, 1)] = 1e6;
     assert_eq!(updated(&y), model);
 }
 
 #[test]
 fn a_failed_update_changes_nothing() {
-    let (u, y) = (noise(100, 2, 1), noise(100, 3, 2));
+    let u = noise(100, 2, 1);
+    let y = answer(&u, 2);
     let mut model = MIXED.clone();
     let huge = &u * 1e200;
     let short = Record::new(u.subrows(0, 1), y.subrows(0, 1)).unwrap();

@@ -24,6 +24,32 @@ fn an_output_that_leads_its_input_is_named() {
 }
 
 #[test]
+fn an_early_or_very_late_output_is_the_only_cause_named() {
+    for colour in [0.0, 0.9] {
+        let model = Data::echo(2000, 2, colour, 1).fit(4);
+        let whole = Data::echo(5000, 2, colour, 2);
+        for (start, words) in
+            [(1013, "leads the simulation by 13 rows"), (1400, "by 400 rows"), (100, "delay of 900 rows")]
+        {
+            let shifted = Data { u: whole.u[1000..4000].to_vec(), y: whole.y[start..][..3000].to_vec() };
+            let findings = shifted.judge(&model).findings;
+            assert!(findings[0].message.contains(words), "{findings:?}");
+            assert!(findings[1..].iter().all(|finding| finding.kind == FindingKind::PoorFit));
+        }
+        let unrelated = Data { y: Data::echo(5000, 2, colour, 3).y, ..whole };
+        assert!(!finds(&unrelated.judge(&model), FindingKind::Misaligned));
+    }
+}
+
+#[test]
+fn a_model_that_learnt_nothing_from_a_late_output_names_the_delay() {
+    let u = crate::systems::noise(3900, 0.0, 1);
+    let late = Data { u: u[900..].to_vec(), y: u[..3000].to_vec() };
+    let finding = late.judge(&late.fit(4)).findings.remove(0);
+    assert!(finding.message.contains("follows input u1 with a delay of 900 rows"), "{finding}");
+}
+
+#[test]
 fn a_correct_model_is_rarely_accused() {
     for (colour, training, rows) in [(0.0, 2000, 1000), (0.95, 2000, 1000), (0.0, 300, 10_000)] {
         let outputs = (0..60).map(|seed| {

@@ -1,32 +1,35 @@
 //! A train's posterior as the prior for new rows. It carries the last inputs of a batch, row after row, for their lags.
 
 use faer::{Mat, MatRef};
-use voltrain_bayes::Posterior;
-use voltrain_lift::{Lifted, Lifting, Record, Span, measured_spans};
+use voltrain_lift::{Lifted, Record, Span, measured_spans};
 use voltrain_mvals::Data;
 
-use crate::Result;
-use crate::member::seam::Lesson;
+use super::TrainMember;
+use crate::member::seam::{Behaviour, Lesson};
+use crate::{Error, Result};
 
-/// Leaves out the first `unusable` rows of a record.
 pub(super) fn learn(
-    lifting: &Lifting,
-    posterior: &Posterior,
-    unusable: usize,
+    member: &TrainMember,
     carried: &[f64],
     batch: Record<'_>,
     forgetting: f64,
-) -> Result<Lesson<Posterior>> {
+) -> Result<Lesson<TrainMember>> {
+    let lifting = member.lifting();
+    let posterior = member.posterior().ok_or(Error::NoPosterior("updated"))?;
     let kept = carried.len() / lifting.inputs();
     let inputs = faer::concat![[MatRef::from_row_major_slice(carried, kept, lifting.inputs())], [batch.inputs()]];
     let outputs = faer::concat![[Mat::full(kept, batch.outputs().ncols(), f64::NAN)], [batch.outputs()]];
     let record = [Record::new(inputs.as_ref(), outputs.as_ref())?];
-    let spans = measured_spans(&record, unusable);
+    let spans = measured_spans(&record, member.unusable_rows());
     let mut learnt = None;
     if !spans.is_empty() {
         let lifted = Lifted::new(lifting, &record, &spans)?;
         let targets = lifted.targets(&record, |_, value| value)?;
-        learnt.insert(posterior.clone()).update(&Data::new(&lifted, &targets)?, forgetting)?;
+        let mut posterior = posterior.clone();
+        posterior.update(&Data::new(&lifted, &targets)?, forgetting)?;
+        let updated = TrainMember::with_posterior(lifting.clone(), posterior, member.past())?;
+        let bound = member.bound().map(|bound| bound.admitting(updated.train(), &lifted, &targets)).transpose()?;
+        learnt = Some(updated.with_bound(bound)?);
     }
     // A measured output answers for the inputs within its lags.
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); lifting.inputs()];

@@ -7,9 +7,9 @@ mod run;
 
 use std::ops::Range;
 
-use faer::{Mat, MatRef};
+use faer::MatRef;
 use voltrain_bayes::{Form, Posterior};
-use voltrain_lift::{Lifted, Lifting, Record, StoredRows, simulate};
+use voltrain_lift::{Bound, Lifted, Lifting, Record, StoredRows};
 use voltrain_mvals::MAX_ORDER;
 use voltrain_tt::{Core, TensorTrain};
 
@@ -26,6 +26,8 @@ pub enum Past {
     Zeros,
     /// Unknown, with the training mean standing in. It learns only from rows with a complete history.
     Mean,
+    /// Unknown, with the first input standing in. It learns only from rows with a complete history.
+    Held,
 }
 
 /// A lifting and the train that multiplies its rows, with or without a posterior.
@@ -36,6 +38,7 @@ pub struct TrainMember {
     train: TensorTrain,
     posterior: Option<Posterior>,
     past: Past,
+    bound: Option<Bound>,
 }
 
 impl TrainMember {
@@ -45,13 +48,24 @@ impl TrainMember {
         if train.order() > MAX_ORDER {
             return Err(voltrain_mvals::Error::Order(train.order()).into());
         }
-        Ok(Self { lifting, train, posterior: None, past })
+        Ok(Self { lifting: lifting.with_held_start(past == Past::Held), train, posterior: None, past, bound: None })
     }
 
     /// With a posterior, whose mean is the train.
     pub fn with_posterior(lifting: Lifting, posterior: Posterior, past: Past) -> Result<Self> {
         let mean = Self::new(lifting, posterior.mean()?, past)?;
         Ok(Self { posterior: Some(posterior), ..mean })
+    }
+
+    /// With limits on what it does outside its data, or without.
+    pub fn with_bound(self, bound: Option<Bound>) -> Result<Self> {
+        bound.iter().try_for_each(|bound| bound.check(&self.train))?;
+        Ok(Self { bound, ..self })
+    }
+
+    /// The limits on what it does outside its data.
+    pub fn bound(&self) -> Option<&Bound> {
+        self.bound.as_ref()
     }
 
     /// How inputs become the rows that its train multiplies.
@@ -118,6 +132,10 @@ impl Behaviour for TrainMember {
         if self.past == Past::Zeros { 0 } else { self.warm_up() }
     }
 
+    fn believes_every_row(&self) -> bool {
+        self.past == Past::Zeros
+    }
+
     fn order(&self) -> usize {
         self.train.order()
     }
@@ -133,12 +151,12 @@ impl Behaviour for TrainMember {
 
     fn start<'a>(&'a self, inputs: MatRef<'a, f64>, bands: bool) -> Result<Box<dyn Run + 'a>> {
         let rows = Lifted::whole(&self.lifting, inputs)?;
-        Ok(Box::new(run::Response::new(rows, &self.train, self.posterior().filter(|_| bands))?))
+        Ok(Box::new(run::Response::new(rows, self, bands)?))
     }
 
     fn start_orders<'a>(&'a self, inputs: MatRef<'a, f64>, levels: &[f64], orders: usize) -> Result<Box<dyn Run + 'a>> {
         let rows = Lifted::whole(&self.lifting, inputs)?;
-        Ok(Box::new(run::Orders::new(rows, &self.train, &self.lifting.steady_row(levels), orders)?))
+        Ok(Box::new(run::Orders::new(rows, self, &self.lifting.steady_row(levels), orders)?))
     }
 
     fn input_sizes(&self, inputs: MatRef<'_, f64>) -> Result<Vec<f64>> {
@@ -153,13 +171,7 @@ impl Behaviour for TrainMember {
     fn steady_state(&self, points: &[Vec<f64>]) -> Result<Moments> {
         let rows: Vec<_> = points.iter().map(|point| self.lifting.steady_row(point)).collect();
         let rows = StoredRows::from_fn(rows.len(), self.lifting.width(), |row, i| rows[row][i]);
-        Ok(match &self.posterior {
-            Some(posterior) => {
-                let prediction = posterior.predict(&rows)?;
-                Moments { mean: prediction.mean, variance: prediction.model_variance }
-            }
-            None => Moments { mean: simulate(&self.train, &rows)?, variance: Mat::zeros(0, self.outputs()) },
-        })
+        Ok(run::Response::new(rows, self, true)?.next(points.len()))
     }
 
     fn lower(&self, outputs: Range<usize>, gains: &[f64]) -> Result<Term> {
@@ -170,6 +182,7 @@ impl Behaviour for TrainMember {
             outputs,
             lifting: self.lifting.clone(),
             train: TensorTrain::new(cores)?,
+            bound: self.bound().map(|bound| bound.rescaled(gains[0], 1.0)),
             // Rounding is relative to the largest weight, which is safe only if the signals were scaled.
             may_round: self.past != Past::Zeros,
         }))
@@ -177,14 +190,10 @@ impl Behaviour for TrainMember {
 
     fn draw(&self, seed: u64) -> Result<Self> {
         let train = self.posterior().ok_or(Error::NoPosterior("drawn from"))?.draw(seed)?;
-        Self::new(self.lifting.clone(), train, self.past)
+        Self::new(self.lifting.clone(), train, self.past)?.with_bound(self.bound.clone())
     }
 
     fn learn(&self, carried: &[f64], batch: Record<'_>, forgetting: f64) -> Result<Lesson<Self>> {
-        let posterior = self.posterior().ok_or(Error::NoPosterior("updated"))?;
-        let Lesson { learnt, rows, ranges, carried } =
-            learn::learn(&self.lifting, posterior, self.unusable_rows(), carried, batch, forgetting)?;
-        let learnt = learnt.map(|posterior| Self::with_posterior(self.lifting.clone(), posterior, self.past));
-        Ok(Lesson { learnt: learnt.transpose()?, rows, ranges, carried })
+        learn::learn(self, carried, batch, forgetting)
     }
 }

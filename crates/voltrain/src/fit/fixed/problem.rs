@@ -35,7 +35,7 @@ impl<'a> Problem<'a> {
             Some(start) => (continued_lifting(plan, fixed, start, signals, scaled)?, start.scalings.to_vec()),
             None => (new_lifting(plan, fixed, signals, scaled, watch)?, output_scalings(plan, signals, scaled)),
         };
-        let past = if scaled { Past::Mean } else { Past::Zeros };
+        let past = if scaled { Past::Held } else { Past::Zeros };
         let rows = measured_spans(&signals.records, if scaled { lifting.warm_up() } else { 0 });
         signals.check_reach(lifting.warm_up() + 1)?;
         let shape = |ranks: &[usize]| Shape::new(signals.outputs.len(), lifting.width(), fixed.order, ranks);

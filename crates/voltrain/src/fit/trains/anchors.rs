@@ -1,26 +1,26 @@
-//! A prior on what the model does just beyond its data, where a polynomial would otherwise run away.
+//! A prior on what the model does just beyond its data, where its bound does not act yet.
 //!
 //! One block of made-up rows says: at a large training input made larger still, or mirrored about its mean, the
 //! output is of the usual size. Together they weigh as much as the ridge does, so they decide only what the data
 //! leaves open.
 
 use voltrain_lift::block::{BLOCK, Column, sum_products};
-use voltrain_lift::{Lifted, Rows, StoredRows};
+use voltrain_lift::{Rows, StoredRows};
 
 use crate::fit::tuning::TUNING;
 
 /// The made-up rows, then the real ones.
 pub(super) struct Anchored<'a> {
     anchors: Vec<Column>,
-    rows: Lifted<'a>,
+    rows: &'a dyn Rows,
 }
 
 impl<'a> Anchored<'a> {
     /// The rows and their targets, for a train of this `order`. The made-up rows together have this `weight`.
-    pub fn new(rows: Lifted<'a>, targets: &StoredRows, weight: f64, order: usize) -> (Self, StoredRows) {
+    pub fn new(rows: &'a dyn Rows, targets: &StoredRows, weight: f64, order: usize) -> (Self, StoredRows) {
         // A train is homogeneous in the lifted row, constant included, so scaling a row weights it. A line needs no anchor.
         let size = if order > 1 { (weight / BLOCK as f64).powf(0.5 / order as f64) } else { 0.0 };
-        let largest = largest_rows(&rows, BLOCK / 2);
+        let largest = largest_rows(rows, BLOCK / 2);
         let entry = |feature: usize, anchor: usize| {
             size * largest[anchor / 2][feature]
                 * if feature == 0 { 1.0 } else { [1.0, -1.0][anchor % 2] * TUNING.trains.anchor_reach }

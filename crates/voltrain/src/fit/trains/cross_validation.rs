@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use voltrain_lift::{Lifted, Lifting, Span, StoredRows, simulate};
-use voltrain_mvals::{Data, MatrixFree, Shape, Sweeps, raise_order, raise_ranks};
+use voltrain_lift::{Bound, Lifted, Lifting, Span, StoredRows, simulate};
+use voltrain_mvals::{Data, MatrixFree, Ridge, Shape, Sweeps, raise_order, raise_ranks, solve_core};
 use voltrain_tt::TensorTrain;
 
 use super::anchors::Anchored;
@@ -32,6 +32,14 @@ pub(super) struct Validated {
 pub(super) struct FoldFit {
     pub features: Arc<Features>,
     pub train: TensorTrain,
+}
+
+/// A train fitted to some rows.
+pub(super) struct Fitted {
+    pub train: TensorTrain,
+    /// A line needs none.
+    pub bound: Option<Bound>,
+    pub sweeps: f64,
 }
 
 /// The most rows and sweeps of a fit.
@@ -154,13 +162,16 @@ impl<'a> CrossValidation<'a> {
             let parent = parent.map(|parent| (&parent.candidate, &parent.fits[index]));
             let lifting = features.lifting(self.window(), candidate.features, candidate.scale)?;
             let start = self.start(&candidate, &features, parent, seed)?;
-            let (train, sweeps) = self.fit(&candidate, &lifting, start, &fold.fitted, depth, watch)?;
-            let simulated = simulate(&train, &Lifted::new(&lifting, &self.window().signals.records, &fold.held_out)?)?;
+            let Fitted { train, bound, sweeps } = self.fit(&candidate, &lifting, start, &fold.fitted, depth, watch)?;
+            let rows = Lifted::new(&lifting, &self.window().signals.records, &fold.held_out)?;
+            let simulated = match bound {
+                Some(bound) => bound.simulate(&train, &rows)?,
+                None => simulate(&train, &rows)?.col_as_slice(0).to_vec(),
+            };
             Ok((FoldFit { features, train }, (simulated, sweeps)))
         });
         let (fits, results): (Vec<_>, Vec<_>) = folds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let simulated: Arc<[f64]> =
-            results.iter().flat_map(|(simulated, _)| simulated.col_as_slice(0)).copied().collect();
+        let simulated: Arc<[f64]> = results.iter().flat_map(|(simulated, _)| simulated).copied().collect();
         let cost = mean(results.iter().map(|(_, sweeps)| *sweeps)) * self.sweep_cost(&candidate, depth.rows)?;
         let size = self.lags(&candidate.recipe) * candidate.features + fits[0].train.parameters();
         Ok(Validated { candidate, fits, score: self.held_out.score(simulated, size), cost })
@@ -185,7 +196,6 @@ impl<'a> CrossValidation<'a> {
         Ok(raise_ranks(&raise_order(&train, candidate.order)?, shape.ranks(), seed)?)
     }
 
-    /// The train fitted to `rows`, and the sweeps that took.
     pub(super) fn fit(
         &self,
         candidate: &Candidate,
@@ -194,20 +204,30 @@ impl<'a> CrossValidation<'a> {
         rows: &[Span],
         depth: Depth,
         watch: Watch<'_>,
-    ) -> Result<(TensorTrain, f64)> {
+    ) -> Result<Fitted> {
         let records = &self.window().signals.records;
         let scaling = self.window().signals.outputs[0].scaling();
         let lifted = Lifted::new(lifting, records, &thinned(rows, depth.rows))?.for_many_passes();
         let solver = self.solver(candidate);
         let targets = lifted.targets(records, |_, y| scaling.apply(y))?;
-        let (lifted, targets) =
-            Anchored::new(lifted, &targets, solver.ridge / candidate.linear_variance(), candidate.order);
+        let (anchored, anchored_targets) =
+            Anchored::new(&lifted, &targets, solver.ridge / candidate.linear_variance(), candidate.order);
         let defaults = Sweeps { relaxation: RELAXATION, ..Sweeps::default() };
         let most = self.given().sweeps.unwrap_or(depth.sweeps);
         let tolerance = self.given().tolerance.unwrap_or(defaults.tolerance);
         let sweeps = Sweeps { most, tolerance, ..defaults };
-        let data = Data::new(&lifted, &targets)?;
+        let data = Data::new(&anchored, &anchored_targets)?;
         let fit = watch.sweep("searching for a structure", &sweeps, start, &data, &solver)?;
-        Ok((fit.train, fit.history.len() as f64 / 2.0))
+        let data = Data::new(&lifted, &targets)?;
+        let bound = (candidate.order > 1).then(|| self.bound(candidate, &fit.train, &data)).transpose()?;
+        Ok(Fitted { train: fit.train, bound, sweeps: fit.history.len() as f64 / 2.0 })
+    }
+
+    /// Its linear part is the linear model over the same features.
+    fn bound(&self, candidate: &Candidate, train: &TensorTrain, data: &Data<'_>) -> Result<Bound> {
+        let rows = data.rows();
+        let mut linear = Shape::new(1, rows.width(), 1, &[])?.constant_start(0)?;
+        solve_core(&mut linear, 0, data, &Ridge::new(self.stage.linear.ridge * candidate.scale.powi(2)))?;
+        Ok(Bound::around(train, linear.core(0).data().to_vec(), rows, data.targets())?)
     }
 }

@@ -5,7 +5,7 @@ use voltrain_lift::{Lifted, Lifting, Span, measured_spans};
 use voltrain_mvals::Data;
 use voltrain_tt::TensorTrain;
 
-use super::cross_validation::{CrossValidation, Depth, Validated};
+use super::cross_validation::{CrossValidation, Depth, Fitted, Validated};
 use super::features::Features;
 use crate::fit::linear::Response;
 use crate::fit::prepare::thinned;
@@ -31,7 +31,7 @@ impl Refit for Finalist<'_> {
         let lifting = features.lifting(folds.window(), candidate.features, candidate.scale)?;
         let rows = self.rows(&lifting, request.error);
         let start = folds.start(candidate, &features, Some((candidate, &trial.fits[0])), 0)?;
-        let (train, _) = folds.fit(candidate, &lifting, start, &rows, DEPTH, watch)?;
+        let Fitted { train, bound, .. } = folds.fit(candidate, &lifting, start, &rows, DEPTH, watch)?;
         let posterior = request.with_posterior.then(|| self.posterior(&lifting, &train, &rows, request.members));
         let posterior = posterior.transpose()?;
         let seen = posterior.as_ref().map(|posterior| self.seen(&lifting, posterior)).transpose()?;
@@ -39,11 +39,11 @@ impl Refit for Finalist<'_> {
         let finish = move |noise| {
             let member = match posterior {
                 Some(posterior) => {
-                    TrainMember::with_posterior(lifting, posterior.with_noise_variance(noise)?, Past::Mean)
+                    TrainMember::with_posterior(lifting, posterior.with_noise_variance(noise)?, Past::Held)
                 }
-                None => TrainMember::new(lifting, train, Past::Mean),
+                None => TrainMember::new(lifting, train, Past::Held),
             };
-            Ok(Member::of_train(request.output, scalings, member?))
+            Ok(Member::of_train(request.output, scalings, member?.with_bound(bound)?))
         };
         Ok(Draft { rows: Span::count(&rows), seen: seen.unwrap_or_default(), finish: Box::new(finish) })
     }
