@@ -6,7 +6,9 @@ use voltrain::{Figure, Model};
 use crate::console::Console;
 
 pub fn warn_of_fit(model: &Model, console: Console) {
-    model.summary().warnings.iter().for_each(|warning| console.warn(warning));
+    for warning in &model.summary().warnings {
+        if warning.is_caution() { console.warn(warning) } else { console.note(warning) }
+    }
 }
 
 /// What `fit --json` and `inspect MODEL --json` print.

@@ -8,8 +8,10 @@ use voltrain::LagBasis;
 
 pub fn whole<T: FromStr<Err = ParseIntError>>(text: &str) -> Result<T, String> {
     text.trim().parse().map_err(|error: ParseIntError| match error.kind() {
-        IntErrorKind::PosOverflow => "it is too large".into(),
-        _ if text.trim().parse::<f64>().is_ok_and(|number| number < 0.0) => "it cannot be negative".into(),
+        IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => "it is too large".into(),
+        _ if "-1".parse::<T>().is_err() && text.trim().parse::<f64>().is_ok_and(|number| number < 0.0) => {
+            "it cannot be negative".into()
+        }
         _ => "it must be a whole number".into(),
     })
 }

@@ -14,7 +14,9 @@ pub enum Error {
     UnequalLengths { inputs: usize, outputs: usize },
     #[error("there are no {0}; a record needs at least one row, one input and one output")]
     Empty(&'static str),
-    #[error("input {channel} is {value} in row {row}; an input cannot have gaps, so fill it or split the record there")]
+    #[error(
+        "input {channel} is {value} in row {row}; an input cannot have gaps here, so fill it or split the record there"
+    )]
     BadInput { row: usize, channel: usize, value: f64 },
     #[error("output {channel} is {value} in row {row}; leave a missing measurement empty or NaN")]
     BadOutput { row: usize, channel: usize, value: f64 },

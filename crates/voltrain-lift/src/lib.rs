@@ -12,6 +12,7 @@ mod record;
 mod rows;
 mod simulate;
 mod stream;
+mod timeline;
 
 pub use bound::{Bound, Corridor};
 pub use error::{Error, Result};
@@ -23,4 +24,5 @@ pub use record::{Record, Span, check_inputs, measured_spans};
 pub use rows::{Rows, StoredRows};
 pub use simulate::{Simulator, simulate};
 pub use stream::Stream;
+pub use timeline::Gap;
 pub use {faer, voltrain_tt as tt};

@@ -4,20 +4,68 @@ use std::ops::Range;
 
 use faer::MatRef;
 
+use crate::timeline::{self, Gap};
 use crate::{Error, Result};
 
 /// One experiment: inputs and outputs as samples × channels, evenly spaced in time.
 ///
-/// Inputs are finite. A NaN output is a missing measurement: its row is left out of a fit and the time axis stays.
+/// A NaN output is a missing measurement: its row is left out of a fit and the time axis stays. Inputs are finite,
+/// unless the record was made [`with_gaps`](Self::with_gaps).
 #[derive(Debug, Clone, Copy)]
 pub struct Record<'a> {
     inputs: MatRef<'a, f64>,
     outputs: MatRef<'a, f64>,
+    times: Option<&'a [f64]>,
 }
 
 impl<'a> Record<'a> {
     /// Checks and borrows the signals.
     pub fn new(inputs: MatRef<'a, f64>, outputs: MatRef<'a, f64>) -> Result<Self> {
+        Self::checked(inputs, outputs, |value| !value.is_finite())
+    }
+
+    /// As [`Record::new`], but a NaN input marks a value that is not known. Such a record can be fitted, scored and
+    /// learnt from; only its [`unbroken`](Self::unbroken) stretches can be lifted.
+    pub fn with_gaps(inputs: MatRef<'a, f64>, outputs: MatRef<'a, f64>) -> Result<Self> {
+        Self::checked(inputs, outputs, f64::is_infinite)
+    }
+
+    /// Adds the time of each row, in any unit, which shows where rows were lost.
+    pub fn with_times(self, times: &'a [f64]) -> Result<Self> {
+        Error::check_count("time stamps", self.samples(), times.len())?;
+        Ok(Self { times: Some(times), ..self })
+    }
+
+    /// The same rows, taken to be evenly spaced.
+    pub fn without_times(&self) -> Self {
+        Self { times: None, ..*self }
+    }
+
+    /// Where its time stamps show that rows were lost, in order.
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.times.map_or_else(Vec::new, timeline::gaps)
+    }
+
+    /// The stretches between its gaps and its unknown inputs, each as a record.
+    pub fn unbroken(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let Self { inputs, outputs, .. } = *self;
+        // Each break is the rows between two stretches.
+        let mut breaks: Vec<_> = self.gaps().iter().map(|gap| gap.row..gap.row).collect();
+        for column in inputs.col_iter().filter(|column| !column.is_all_finite()) {
+            breaks.extend((0..column.nrows()).filter(|&row| column[row].is_nan()).map(|row| row..row + 1));
+        }
+        breaks.push(self.samples()..self.samples());
+        breaks.sort_by_key(|rows| (rows.start, rows.end));
+        let stretches = breaks.into_iter().scan(0, |start, rows| Some(std::mem::replace(start, rows.end)..rows.start));
+        let stretch = move |rows: Range<usize>| Self {
+            inputs: inputs.get(rows.clone(), ..),
+            outputs: outputs.get(rows, ..),
+            times: None,
+        };
+        stretches.filter(|rows| !rows.is_empty()).map(stretch)
+    }
+
+    fn checked(inputs: MatRef<'a, f64>, outputs: MatRef<'a, f64>, is_bad_input: impl Fn(f64) -> bool) -> Result<Self> {
         if inputs.nrows() != outputs.nrows() {
             return Err(Error::UnequalLengths { inputs: inputs.nrows(), outputs: outputs.nrows() });
         }
@@ -25,10 +73,12 @@ impl<'a> Record<'a> {
         if let Some((_, what)) = counts.into_iter().find(|&(count, _)| count == 0) {
             return Err(Error::Empty(what));
         }
-        check_inputs(inputs)?;
+        if let Some((row, channel, value)) = find(inputs, is_bad_input) {
+            return Err(Error::BadInput { row, channel, value });
+        }
         match find(outputs, f64::is_infinite) {
             Some((row, channel, value)) => Err(Error::BadOutput { row, channel, value }),
-            None => Ok(Self { inputs, outputs }),
+            None => Ok(Self { inputs, outputs, times: None }),
         }
     }
 
@@ -56,7 +106,7 @@ impl<'a> Record<'a> {
     /// The same experiment with only some of its outputs, or `None` if it has no such outputs.
     pub fn select_outputs(&self, outputs: Range<usize>) -> Option<Self> {
         (!outputs.is_empty() && outputs.end <= self.outputs.ncols())
-            .then(|| Self { inputs: self.inputs, outputs: self.outputs.subcols(outputs.start, outputs.len()) })
+            .then(|| Self { outputs: self.outputs.subcols(outputs.start, outputs.len()), ..*self })
     }
 }
 

@@ -1,7 +1,7 @@
 //! NumPy arrays as faer matrices and back, without copying either way.
 
 use numpy::ndarray::{ArrayView2, ShapeBuilder};
-use numpy::{PyArray2, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use voltrain::Record;
 use voltrain::faer::{Mat, MatRef};
@@ -10,8 +10,8 @@ use crate::error::{Error, Result};
 
 /// Samples, or samples × channels, with any strides.
 pub type Signals<'py> = PyReadonlyArrayDyn<'py, f64>;
-/// The inputs and the outputs of one experiment.
-pub type Experiment<'py> = (Signals<'py>, Signals<'py>);
+/// The inputs, the outputs and any time stamps of one experiment.
+pub type Experiment<'py> = (Signals<'py>, Signals<'py>, Option<PyReadonlyArray1<'py, f64>>);
 pub type Array<'py> = Bound<'py, PyArray2<f64>>;
 
 #[allow(unsafe_code, reason = "a copy would double the memory of a long record")]
@@ -42,10 +42,14 @@ pub fn view<'a>(signals: &'a Signals<'_>) -> Result<MatRef<'a, f64>> {
 }
 
 pub fn records<'a>(experiments: &'a [Experiment<'_>]) -> Result<Vec<Record<'a>>> {
-    let record = |(index, (inputs, outputs)): (usize, &'a Experiment<'_>)| {
-        Record::new(view(inputs)?, view(outputs)?).map_err(|error| match experiments.len() {
-            1 => error.into(),
-            _ => Error::value(format!("experiment {index}: {error}")),
+    let record = |(index, (inputs, outputs, times)): (usize, &'a Experiment<'_>)| {
+        let times = times.as_ref().map(|times| times.as_slice().map_err(Error::value)).transpose()?;
+        let record = Record::with_gaps(view(inputs)?, view(outputs)?);
+        record.and_then(|record| times.map_or(Ok(record), |times| record.with_times(times))).map_err(|error| {
+            match experiments.len() {
+                1 => error.into(),
+                _ => Error::value(format!("experiment {index}: {error}")),
+            }
         })
     };
     experiments.iter().enumerate().map(record).collect()

@@ -26,10 +26,10 @@ pub fn fit(
 }
 
 impl<'py> Keywords<'_, 'py> {
-    fn counts(&self, name: &str) -> Result<Option<Vec<usize>>> {
-        match self.get(name, WHOLE) {
-            Ok(count) => Ok(count.map(|count| vec![count])),
-            Err(_) => self.get(name, "a whole number that is not negative, or a list of them"),
+    fn one_or_many<T: FromPyObjectOwned<'py>>(&self, name: &str, one: &str) -> Result<Option<Vec<T>>> {
+        match self.get(name, one) {
+            Ok(value) => Ok(value.map(|value| vec![value])),
+            Err(_) => self.get(name, &format!("{one}, or a list of them")),
         }
     }
 
@@ -48,8 +48,9 @@ impl<'py> Keywords<'_, 'py> {
         settings.method = self.choice("method")?;
         settings.order = self.get("order", WHOLE)?;
         settings.memory = self.get("memory", WHOLE)?;
-        settings.ranks = self.counts("rank")?;
-        settings.delays = self.counts("delay")?;
+        settings.ranks = self.one_or_many("rank", WHOLE)?;
+        settings.delays = self.one_or_many("delay", "a whole number")?;
+        settings.keep_all_rows = self.0.get_item("keep_all_rows")?.map(|flag| flag.is_truthy()).transpose()?;
         settings.max_rank = self.get("max_rank", WHOLE)?;
         settings.basis = self.basis()?;
         settings.prior = self.choice("prior")?;

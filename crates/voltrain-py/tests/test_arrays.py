@@ -158,7 +158,7 @@ U, Y = record(100, 7)
         (1.0, 2.0, "0 dimensions"),
         ([], [], "no rows"),
         (np.zeros((100, 0)), Y, "no inputs"),
-        (np.where(np.arange(100) == 9, np.nan, U), Y, "NaN in row 9"),
+        (np.where(np.arange(100) == 9, np.inf, U), Y, "inf in row 9"),
         ([U, U], [Y, Y[1:]], "experiment 1"),
         ([U, U], Y, "column_stack"),
     ],
@@ -166,3 +166,16 @@ U, Y = record(100, 7)
 def test_bad_data_is_a_value_error(u, y, message):
     with pytest.raises(ValueError, match=message):
         small().fit(u, y)
+
+
+def test_a_time_index_shows_lost_rows_and_must_be_in_order():
+    u = np.random.default_rng(3).standard_normal(900)
+    frame = pd.DataFrame({"u": u, "y": np.convolve(u, [1, 0.5, -0.3])[:900]})
+    frame.index = pd.date_range("2024-03-31", periods=900, freq="10ms", tz="Europe/Paris")
+    kept = frame[np.arange(900) % 60 != 30]
+    with pytest.warns(voltrain.FitWarning, match="gaps.*15 in all"):
+        model = voltrain.Volterra(order=1).fit(kept.u, kept.y)
+    assert_allclose(model.kernel(1, lags=3), [1, 0.5, -0.3], atol=1e-3)
+    shuffled = frame.sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="sort_index"):
+        voltrain.Volterra().fit(shuffled.u, shuffled.y)

@@ -49,8 +49,10 @@ settings! {
     memory: usize,
     /// One rank for all bonds, or one per bond. Ranks above what the shape allows are lowered.
     ranks: Vec<usize>,
-    /// The dead time in samples: one for all inputs, or one per input.
-    delays: Vec<usize>,
+    /// The dead time in samples: one for all inputs, or one per input. With a negative one the model reads ahead.
+    delays: Vec<isize>,
+    /// Whether [`Method::Auto`] fits spikes, frozen stretches and idle rows too; by default it leaves them out.
+    keep_all_rows: bool,
     /// The prior; by default [`Prior::Tikhonov`] for [`Method::Bamvals`] and [`Prior::Decay`] otherwise.
     prior: Prior,
     /// A lag basis of your own.

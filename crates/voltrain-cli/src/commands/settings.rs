@@ -25,10 +25,10 @@ pub struct Settings {
     #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
     memory: Option<usize>,
 
-    /// The dead time in samples: one for all inputs, or one for each
+    /// The dead time in samples: one for all inputs, or one for each; negative if the output comes first
     #[arg(long, value_name = "K[,K...]", value_delimiter = ',', help_heading = STRUCTURE)]
-    #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
-    delay: Option<Vec<usize>>,
+    #[arg(value_parser = parse::whole::<isize>, allow_hyphen_values = true)]
+    delay: Option<Vec<isize>>,
 
     /// The rank of the tensor train, which sets its flexibility: one for all D-1 bonds, or one for each
     #[arg(long, value_name = "R[,R...]", value_delimiter = ',', help_heading = STRUCTURE)]
@@ -77,6 +77,10 @@ pub struct Settings {
     #[arg(long, help_heading = SOLVER)]
     #[arg(value_parser = parse::choice::<Effort>(Effort::NAMES), hide_possible_values = true)]
     effort: Option<Effort>,
+
+    /// For auto: fit spikes, frozen stretches and idle rows too
+    #[arg(long, help_heading = SOLVER)]
+    keep_all_rows: bool,
 
     /// The most sweeps, each to the last core and back
     #[arg(long, value_name = "K", help_heading = SOLVER)]
@@ -130,6 +134,7 @@ impl Settings {
         settings.core = self.core;
         settings.method = self.method;
         settings.effort = self.effort;
+        settings.keep_all_rows = Some(self.keep_all_rows);
         settings.sweeps = self.sweeps;
         settings.tolerance = self.tolerance;
         settings.truncation = self.truncation;

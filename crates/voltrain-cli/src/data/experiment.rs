@@ -13,13 +13,16 @@ pub struct Experiment {
     pub(super) rows: Rows,
     pub inputs: Signals,
     pub outputs: Signals,
+    pub(super) times: Option<Vec<f64>>,
     pub sample_rate: Option<f64>,
 }
 
 pub fn records(experiments: &[Experiment]) -> Result<Vec<Record<'_>>> {
     let records = experiments.iter().map(|experiment| {
-        Record::new(matrix(&experiment.inputs), matrix(&experiment.outputs))
-            .map_err(|error| Failure::data(error.to_string()).in_file(&experiment.file))
+        let record = Record::with_gaps(matrix(&experiment.inputs), matrix(&experiment.outputs));
+        let record =
+            record.and_then(|record| experiment.times.as_ref().map_or(Ok(record), |times| record.with_times(times)));
+        record.map_err(|error| Failure::data(error.to_string()).in_file(&experiment.file))
     });
     records.collect()
 }

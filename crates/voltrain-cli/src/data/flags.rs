@@ -111,13 +111,14 @@ impl ExperimentFlags {
         let file = files::name(path);
         let table = reading.read_aloud(path, console)?;
         let sample_rate = table.sample_rate();
-        let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?;
+        let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?.allow_missing();
+        let times = table.times(&inputs, rows).map(|times| times.values);
         let outputs = Columns::outputs(&self.output, model);
         let Some(output_path) = output_path else {
             let outputs = outputs.select(&table, path)?.allow_missing();
             self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
             let [inputs, outputs] = table.take([&inputs, &outputs], rows)?;
-            return Ok(Experiment { file, rows, inputs, outputs, sample_rate });
+            return Ok(Experiment { file, rows, inputs, outputs, times, sample_rate });
         };
         let [inputs] = table.take([&inputs], rows)?;
         let table = reading.read_aloud(output_path, console)?;
@@ -134,7 +135,7 @@ impl ExperimentFlags {
                 Rows { end: Some(ours.min(theirs)), ..rows }
             )));
         }
-        Ok(Experiment { file, rows, inputs, outputs, sample_rate })
+        Ok(Experiment { file, rows, inputs, outputs, times, sample_rate })
     }
 
     /// A column that predicts itself gives a perfect and useless result. It may be meant only beside other inputs.

@@ -12,7 +12,8 @@ fn bad_settings_are_usage_errors_before_any_data_is_read() {
         ("--order 2.5", "whole number"),
         ("--memory 0", "memory is 0"),
         ("--rank 2,0", "rank is 0"),
-        ("--delay -1,2", "cannot be negative"),
+        ("--rank -1,2", "cannot be negative"),
+        ("--delay -1.5", "whole number"),
         ("--noise-variance -1", "noise-variance is -1"),
         ("--noise-variance -1e-3", "noise-variance is -0.001"),
         ("--precision nan", "precision is NaN"),
@@ -63,7 +64,7 @@ fn bad_data_is_named_by_file_column_and_row() {
         ("a.csv --input y --output y", &["both an input and an output"]),
         ("a.csv --input u --output-data short.csv", &["a.csv has 200 rows", "short.csv has 150"]),
         ("a.csv --input u --output y --rows 100:300", &["200 rows"]),
-        ("a.csv nan.csv --input u --output y --rows 100:", &["nan.csv", "line 122 (row 120)", "`u`", "missing"]),
+        ("nan.csv --input u --output y --method mvals --order 1 --memory 2", &["row 120", "gaps"]),
         ("inf.csv --input u --output y", &["inf.csv", "row 120", "`y`", "infinite"]),
         ("word.csv --input u --output y", &["word.csv", "line 122", "`oops`"]),
         ("tiny.csv --input u --output y", &["rows"]),
@@ -74,7 +75,8 @@ fn bad_data_is_named_by_file_column_and_row() {
     for (data, words) in cases {
         scratch.fails(&format!("fit {data} --model m.vtm"), 1, words);
     }
-    scratch.fails("update m.vtm nan.csv --model m.vtm", 1, &["nan.csv", "row 120"]);
+    scratch.fails("simulate m.vtm nan.csv --rows 100:", 1, &["nan.csv", "line 122 (row 120)", "`u`", "missing"]);
+    scratch.fails("update m.vtm word.csv --model m.vtm", 1, &["nan.csv", "row 120"]);
     scratch.fails("validate m.vtm a.csv --skip 200", 1, &["skip"]);
     assert_eq!(scratch.bytes("m.vtm"), model);
     scratch.ok(&format!("fit nan.csv --input u --output y --rows :120 --model m.vtm {EXACT}"));

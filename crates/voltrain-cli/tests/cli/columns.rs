@@ -44,7 +44,11 @@ fn an_output_may_go_unmeasured_in_a_whole_experiment() {
     let (scratch, u) = (Scratch::new(), noise(100, 6));
     scratch.csv("unmeasured.csv", "u,y", &[&u, &[f64::NAN; 100]]);
     remembers(&scratch, "a.csv unmeasured.csv --input u --output y", "a.csv");
-    scratch.fails(&format!("fit unmeasured.csv --input y --output u --model m.vtm {EXACT}"), 1, &["no values"]);
+    scratch.fails(
+        &format!("fit unmeasured.csv --input y --output u --model m.vtm {EXACT}"),
+        1,
+        &["missing in every row"],
+    );
 }
 
 #[test]

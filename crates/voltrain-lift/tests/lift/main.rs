@@ -2,6 +2,7 @@
 
 mod bases;
 mod blocks;
+mod gaps;
 mod oracle;
 mod refusals;
 mod rows;

@@ -104,6 +104,15 @@ mirror! {
         NoFadingMemory { output: String },
         ShortRecord { rows: usize },
         Spike { signal: String, row: usize, size: f64, count: usize },
+    SpikesLeftOut { signal: String, row: usize, count: usize },
+    Frozen { output: String, row: usize, count: usize, rows: usize },
+    Gaps { row: usize, count: usize },
+    Idle { rows: usize },
+    Leads { input: String, output: String, samples: usize },
+    LongDelay { input: String, output: String, samples: usize },
+    Drift { output: String, range: f64 },
+    ClosedLoop { input: String, output: String, corrected: bool },
+    NoEffect { inputs: Vec<String>, output: String },
     }
     struct SearchLog [read, write] {
         family: String,

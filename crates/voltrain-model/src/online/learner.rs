@@ -41,7 +41,7 @@ impl Model {
     /// with [`Error::BeyondUpdate`]. The paper's conventions believe every row.
     pub fn update(&mut self, records: &[Record<'_>], forgetting: f64) -> Result<Vec<Spikes>> {
         let mut learner = self.clone().learner(forgetting)?;
-        for record in records {
+        for record in records.iter().flat_map(Record::unbroken) {
             learner.process(record.inputs(), record.outputs())?;
             learner.new_record()?;
         }

@@ -34,6 +34,7 @@ pub struct Report {
 impl Model {
     /// Validates the model on `records`, and lays out the result with the kernels, the steady state and the settings.
     pub fn report(&self, records: &[Record<'_>], options: &ReportOptions) -> Result<Report> {
+        let records = &records.iter().flat_map(Record::unbroken).collect::<Vec<_>>();
         let (simulations, mut validation) = self.simulate_and_validate(records, options.skip)?;
         validation.training_data |= options.training_data;
         let timeline = Timeline::new(records, validation.skip);
@@ -123,7 +124,8 @@ fn findings(model: &Model, validation: &Validation) -> String {
         items.push((!excursion.slight, "Input range".into(), excursion.to_string()));
     }
     for warning in &model.summary.warnings {
-        let routine = matches!(warning, Warning::MissingRows { .. } | Warning::RanksLowered { .. });
+        let routine =
+            !warning.is_caution() || matches!(warning, Warning::MissingRows { .. } | Warning::RanksLowered { .. });
         items.push((!routine, "From the fit".into(), warning.to_string()));
     }
     if !model.has_bands() {

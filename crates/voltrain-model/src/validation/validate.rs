@@ -63,8 +63,10 @@ impl Model {
     /// Simulates each record from its inputs alone, and compares the result with its measured outputs.
     ///
     /// The first `skip` rows of each record are not scored, by default [`Model::warm_up`]. Nor are NaN outputs.
+    /// After a gap, a record starts anew.
     pub fn validate(&self, records: &[Record<'_>], skip: Option<usize>) -> Result<Validation> {
-        Ok(self.simulate_and_validate(records, skip)?.1)
+        let records: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
+        Ok(self.simulate_and_validate(&records, skip)?.1)
     }
 
     pub(crate) fn simulate_and_validate(

@@ -14,7 +14,7 @@ class VoltrainWarning(UserWarning):
 
 
 class FitWarning(VoltrainWarning):
-    """A reason to be careful with a model, found while fitting it."""
+    """A reason to be careful with a model, or a fault in its data that was mended, found while fitting it."""
 
 
 class ExtrapolationWarning(VoltrainWarning):

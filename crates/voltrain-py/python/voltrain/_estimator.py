@@ -15,7 +15,7 @@ from . import _native
 from ._errors import FitWarning, warn
 from ._kernels import Inspectable
 from ._progress import progress_line
-from ._signals import Side, Signals, as_array, names_of, split
+from ._signals import Side, Signals, as_array, names_of, split, times_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -37,7 +37,7 @@ class Volterra(Inspectable):
     order : The highest degree of the polynomial; 1 is a linear model.
     memory : How many samples of each input the output depends on, counting the current one.
     rank : The rank of the tensor train, which sets its flexibility: one for all ``order - 1`` bonds, or one for each.
-    delay : The dead time in samples: one for all inputs, or one for each.
+    delay : The dead time in samples: one for all inputs, or one for each. Negative if the output comes first.
     max_rank : The highest rank that "auto" or "mvmals" may choose.
     laguerre : ``(pole, count)`` describes the lags by so many Laguerre functions.
     basis : Describes the lags by functions of your own, as lags × functions.
@@ -46,6 +46,7 @@ class Volterra(Inspectable):
     noise_variance : The variance of the measurement noise, in the output's units squared.
     core : For "map" and "bamvals": the core that gets the posterior, counted from 1. By default the largest.
     effort : How much work the search may do.
+    keep_all_rows : For "auto": fit spikes, frozen stretches and idle rows too.
     sweeps : The most sweeps, each to the last core and back.
     tolerance : Stop when a sweep gains less than this share; 0 runs all the sweeps.
     truncation : For "mvmals": drop singular values below this share of the largest.
@@ -75,6 +76,7 @@ class Volterra(Inspectable):
         noise_variance: float | None = None,
         core: int | None = None,
         effort: Literal["quick", "normal", "thorough"] | None = None,
+        keep_all_rows: bool = False,
         sweeps: int | None = None,
         tolerance: float | None = None,
         truncation: float | None = None,
@@ -97,6 +99,7 @@ class Volterra(Inspectable):
         self.noise_variance = noise_variance
         self.core = core
         self.effort = effort
+        self.keep_all_rows = keep_all_rows
         self.sweeps = sweeps
         self.tolerance = tolerance
         self.truncation = truncation
@@ -119,6 +122,7 @@ class Volterra(Inspectable):
         Parameters
         ----------
         u : The inputs, as samples or samples × inputs; or a list of such arrays, one per experiment.
+            NaN marks an unknown value, and a pandas index of times shows where rows were lost.
         y : The outputs, likewise. NaN marks a sample that was not measured.
         input_names, output_names : By default those of pandas objects. The command line finds columns by them.
         """
@@ -129,7 +133,7 @@ class Volterra(Inspectable):
         if start is not None:
             inputs = Side("u", Side.of_model("u", start.input_names).names or inputs.names)
             outputs = Side("y", Side.of_model("y", start.output_names).names or outputs.names)
-        experiments = [(inputs.array(u), outputs.array(y)) for u, y in zip(all_inputs, all_outputs)]
+        experiments = [(inputs.array(u), outputs.array(y), times_of(u)) for u, y in zip(all_inputs, all_outputs)]
         settings = self.get_params() | {
             "basis": None if self.basis is None else as_array(self.basis, "basis"),
             "warm_start": start,

@@ -8,7 +8,7 @@ from typing_extensions import Self, TypeAlias
 
 _Array: TypeAlias = NDArray[np.float64]
 _Banded: TypeAlias = tuple[_Array, _Array | None]
-_Experiments: TypeAlias = Sequence[tuple[_Array, _Array]]
+_Experiments: TypeAlias = Sequence[tuple[_Array, _Array, _Array | None]]
 _Path: TypeAlias = str | PathLike[str]
 
 __all__ = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence, Sized
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,21 @@ def names_of(data: Any) -> list[str] | None:
     return labels if all(isinstance(label, str) for label in labels) else None
 
 
+def times_of(data: Any) -> Array | None:
+    """The time of each row, if a pandas index of dates or numbers gives it. It shows where rows were lost."""
+    if not is_pandas(data) or len(data) < 2 or isinstance(data.index, sys.modules["pandas"].RangeIndex):
+        return None
+    index = data.index.to_timestamp() if hasattr(data.index, "to_timestamp") else data.index
+    if index.dtype.kind in "mM":
+        index = (index - index.min()).total_seconds()
+    if index.dtype.kind not in "iuf":
+        return None
+    times: Array = np.ascontiguousarray(index.to_numpy(dtype=_FLOAT, na_value=np.nan))
+    if np.mean(np.diff(times) < 0) > 0.25:
+        raise ValueError("the rows are not in the order of their index; they must be a time series, so call sort_index")
+    return times
+
+
 class Side(NamedTuple):
     """The inputs or the outputs of a model."""
 
@@ -96,6 +111,9 @@ class Side(NamedTuple):
         return as_array(sample, self.symbol).reshape(1, -1)
 
 
+Experiment = tuple[Array, Array, Optional[Array]]
+
+
 def split(u: Signals, y: Signals) -> tuple[Sequence[Any], Sequence[Any]]:
     """The inputs and the outputs of each experiment."""
     if not is_several(u) and not is_several(y):
@@ -118,8 +136,8 @@ class Layout(NamedTuple):
     #: Whether results have no axis for the outputs, because there is one and it came without.
     flat: bool
 
-    def experiments(self, u: Signals, y: Signals) -> list[tuple[Array, Array]]:
-        return [(self.inputs.array(u), self.outputs.array(y)) for u, y in zip(*split(u, y))]
+    def experiments(self, u: Signals, y: Signals) -> list[Experiment]:
+        return [(self.inputs.array(u), self.outputs.array(y), times_of(u)) for u, y in zip(*split(u, y))]
 
     def shaped(self, values: Array) -> Array:
         """``values`` ends in an axis for the outputs."""

@@ -1,5 +1,9 @@
 //! Step 3: which trials become members, and with what weights. One selected model is a lottery on a short record.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use super::search::{HeldOut, Score, mean};
 use super::tuning::TUNING;
 
@@ -16,10 +20,39 @@ pub(super) struct Pool<'a> {
     pub scores: &'a [Score],
 }
 
+/// Which of them may be members.
+pub(super) struct Rule {
+    pub eligible: Range<usize>,
+    /// Those to fall back on in turn, as far as the gain over them could be chance.
+    pub simpler: Vec<usize>,
+}
+
 impl Pool<'_> {
+    /// The members are chosen on all the held-out rows. Their error there would flatter them, so each part of the
+    /// rows is simulated by the average that the other parts choose.
+    pub fn cross_fitted(&self, rule: &Rule) -> Average {
+        let rows = self.held_out.measured.len();
+        let parts = TUNING.average.parts;
+        let unseen = |part: usize| {
+            let own = part * rows / parts..(part + 1) * rows / parts;
+            let others = |values: &[f64]| [&values[..own.start], &values[own.end..]].concat();
+            let held_out = HeldOut { measured: others(&self.held_out.measured), ..*self.held_out };
+            let scores: Vec<_> =
+                self.scores.iter().map(|score| held_out.score(others(&score.simulated).into(), score.size)).collect();
+            let chosen = Pool { held_out: &held_out, scores: &scores }.follow(rule);
+            self.average(chosen.members.into_iter()).simulated[own].to_vec()
+        };
+        let simulated: Vec<_> = (0..parts).into_par_iter().map(unseen).collect();
+        Average { simulated: simulated.concat(), ..self.follow(rule) }
+    }
+
+    fn follow(&self, rule: &Rule) -> Average {
+        rule.simpler.iter().fold(self.choose(rule.eligible.clone()), |average, &simpler| self.hedged(average, simpler))
+    }
+
     /// Starts from those of the `eligible` trials that the held-out rows cannot tell from the best, then adds what
     /// helps most.
-    pub fn choose(&self, eligible: impl Iterator<Item = usize>) -> Average {
+    fn choose(&self, eligible: impl Iterator<Item = usize>) -> Average {
         let tuning = &TUNING.average;
         let mut ranked: Vec<_> = eligible.collect();
         ranked.sort_by(|&a, &b| self.scores[a].penalised_loss.total_cmp(&self.scores[b].penalised_loss));
@@ -50,7 +83,7 @@ impl Pool<'_> {
 
     /// Moves weight to the `simpler` trial as far as the gain over it could be chance: a share of c / t², for a gain
     /// of t standard errors.
-    pub fn hedged(&self, average: Average, simpler: usize) -> Average {
+    fn hedged(&self, average: Average, simpler: usize) -> Average {
         let tuning = &TUNING.average;
         let ours = self.held_out.residuals(&average.simulated);
         let theirs = self.held_out.residuals(&self.scores[simpler].simulated);
@@ -92,7 +125,7 @@ mod tests {
     /// Trials with independent errors of these deviations and sizes, for an output with noise of deviation 0.1.
     fn trials(trials: &[(f64, usize)]) -> (HeldOut, Vec<Score>) {
         let truth = noise(4000, 0);
-        let held_out = HeldOut { measured: noisy(&truth, 0.1, 1), cheap_size: 1e4 };
+        let held_out = HeldOut { measured: noisy(&truth, 0.1, 1), cheap_size: 1e4, repeats: 1.0 };
         let score = |(&(error, size), seed)| held_out.score(noisy(&truth, error, seed).into(), size);
         let scores = trials.iter().zip(2..).map(score).collect();
         (held_out, scores)
@@ -118,6 +151,18 @@ mod tests {
         assert_eq!(chosen(0.04), 0.0);
         let (held_out, scores) = trials(&[(1.0, 100), (0.0, 1_000_000)]);
         assert_eq!(weight(&Pool { held_out: &held_out, scores: &scores }.choose(0..2), 1), 1.0);
+    }
+
+    #[test]
+    fn the_cross_fitted_error_is_not_flattered_by_the_choice() {
+        let held_out = HeldOut { measured: noise(100, 0), cheap_size: 1e4, repeats: 1.0 };
+        let guesses = (1..200).map(|seed| noisy(&[0.0; 100], 0.5, seed));
+        let scores: Vec<_> = guesses.map(|guess| held_out.score(guess.into(), 1)).collect();
+        let pool = Pool { held_out: &held_out, scores: &scores };
+        let rule = Rule { eligible: 0..scores.len(), simpler: Vec::new() };
+        let no_guess = held_out.error(&[0.0; 100]);
+        assert!(held_out.error(&pool.follow(&rule).simulated) < 0.9 * no_guess);
+        assert!(held_out.error(&pool.cross_fitted(&rule).simulated) > 0.97 * no_guess);
     }
 
     #[test]

@@ -14,15 +14,24 @@ pub(super) struct Calibration {
     pub independent_errors: f64,
 }
 
+/// What is known about an output besides its held-out errors.
+pub(super) struct Context<'a> {
+    /// For each row at the start of a record, the scaled variance that the time before it adds.
+    pub unknown_past: &'a [f64],
+    pub scaling: Scaling,
+    /// In the output's units squared, as is the variance of a `disturbance` that was taken out before the fit.
+    pub given_noise: Option<f64>,
+    pub disturbance: f64,
+}
+
 /// For an average that `simulated` the held-out rows, and whose weighted `members` were then refitted on all rows.
 pub(super) fn calibrate(
     held_out: &HeldOut,
     simulated: &[f64],
     members: &[(f64, &Seen)],
-    unknown_past: &[f64],
-    scaling: Scaling,
-    given_noise: Option<f64>,
+    context: &Context<'_>,
 ) -> Calibration {
+    let &Context { unknown_past, scaling, given_noise, disturbance } = context;
     let tuning = &TUNING.bands;
     let error = held_out.error(simulated);
     let training_error = held_out.error(&mixture(members, &vec![0.0; members.len()]).0);
@@ -30,7 +39,7 @@ pub(super) fn calibrate(
     let member_noises: Vec<_> = members.iter().map(|(_, seen)| seen.noise.unwrap_or(equivalent)).collect();
 
     let residuals = held_out.residuals(simulated);
-    let independent_errors = effective_count(&residuals);
+    let independent_errors = held_out.independent_errors(simulated);
     let unresolved = tuning.unresolved_per_standard_error * error / independent_errors.sqrt();
     let model_variances: Vec<_> = mixture(members, &member_noises).1.iter().map(|own| own + unresolved).collect();
 
@@ -40,7 +49,8 @@ pub(super) fn calibrate(
     let follows_input = given_noise.is_none() && by_size.1 + tuning.clearly_better < by_output.1;
     let (levels, axis) = if follows_input { (by_size.0, Scaling::NONE) } else { (by_output.0, scaling) };
     let unit = scaling.scale.powi(2);
-    let mut levels: Vec<_> = levels.into_iter().map(|(level, variance)| (axis.undo(level), unit * variance)).collect();
+    let mut levels: Vec<_> =
+        levels.into_iter().map(|(level, variance)| (axis.undo(level), unit * variance + disturbance)).collect();
     levels.dedup_by_key(|(level, _)| *level);
     let noise = Noise {
         levels: given_noise.map_or(levels, |given| vec![(0.0, given)]),
@@ -145,9 +155,21 @@ mod tests {
 
     /// For one exact member, and an output ten times its scaled form.
     fn calibrated(truth: &[f64], input_sizes: Vec<f64>, errors: impl Iterator<Item = f64>) -> Noise {
-        let held_out = HeldOut { measured: truth.iter().zip(errors).map(|(y, e)| y + e).collect(), cheap_size: 1.0 };
+        let held_out =
+            HeldOut { measured: truth.iter().zip(errors).map(|(y, e)| y + e).collect(), cheap_size: 1.0, repeats: 1.0 };
         let seen = Seen { mean: truth.to_vec(), variance: vec![1e-4; truth.len()], noise: None, input_sizes };
-        calibrate(&held_out, truth, &[(1.0, &seen)], &[], Scaling { offset: 0.0, scale: 10.0 }, None).noise
+        calibrate(
+            &held_out,
+            truth,
+            &[(1.0, &seen)],
+            &Context {
+                unknown_past: &[],
+                scaling: Scaling { offset: 0.0, scale: 10.0 },
+                given_noise: None,
+                disturbance: 0.0,
+            },
+        )
+        .noise
     }
 
     fn assert_near(found: f64, expected: f64) {

@@ -4,11 +4,17 @@ mod auto;
 mod average;
 mod calibrate;
 mod climb;
+mod constant;
+mod data;
+mod diagnose;
 mod fixed;
 mod linear;
 mod parts;
 mod prepare;
+mod review;
+mod round;
 mod search;
+mod series;
 #[cfg(test)]
 mod testing;
 mod trains;
@@ -16,7 +22,7 @@ mod tuning;
 
 use std::ops::ControlFlow;
 
-use self::prepare::Signals;
+use self::data::Signals;
 use crate::progress::Watch;
 use crate::{Model, Plan, Progress, Record, Result, Volterra};
 
@@ -48,10 +54,9 @@ impl Plan<'_> {
     ) -> Result<Model> {
         let signals = Signals::new(records, self)?;
         let watch = Watch::new(observer);
-        let parts = match &self.fixed {
-            Some(fixed) => fixed::fit(self, fixed, &signals, watch)?,
-            None => auto::fit(self, &signals, watch)?,
-        };
-        parts.into_model(&signals)
+        match &self.fixed {
+            Some(fixed) => fixed::fit(self, fixed, &signals, watch),
+            None => auto::fit(self, &signals, watch),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A model while it is being put together.
 
-use super::prepare::{Signals, diagnose};
+use super::data::Signals;
 use crate::{Input, Member, Model, Output, Plan, Result, Summary};
 
 pub(super) struct Parts {
@@ -22,9 +22,10 @@ impl Parts {
         Self { outputs: Vec::new(), members: Vec::new(), linear: Vec::new(), summary }
     }
 
-    pub fn into_model(mut self, signals: &Signals<'_>) -> Result<Model> {
-        self.summary.warnings.splice(0..0, diagnose::gaps_and_constants(signals));
-        let inputs = signals.inputs.iter().map(|input| Input::new(input.name.clone(), input.min, input.max));
+    /// The outputs' deviations are those of the records as `given`. The inputs' ranges are those that were `fitted`.
+    pub fn into_model(mut self, given: &Signals<'_>, fitted: &Signals<'_>) -> Result<Model> {
+        self.summary.outputs.iter_mut().zip(&given.outputs).for_each(|(fit, signal)| fit.deviation = signal.deviation);
+        let inputs = fitted.inputs.iter().map(|input| Input::new(input.name.clone(), input.min, input.max));
         Model::new(inputs.collect(), self.outputs, self.members, self.linear, self.summary)
     }
 }

@@ -16,6 +16,152 @@ macro_rules! tuning {
 }
 
 tuning! {
+    damage: Damage {
+        /// A hole in an input of more rows than this ends its piece.
+        longest_bridge: usize = 64,
+        /// An output is masked while a bridge adds more than this share of the linear model's error to it. The share
+        /// is small because the final error may be far below that one. At most `most_masked` of the rows are.
+        bridge_shows: f64 = 0.003,
+        most_masked: f64 = 0.4,
+        /// The rows after a hole that are masked whatever the linear response.
+        prompt_rows: usize = 3,
+        /// A signal is frozen if it repeats a value this often, in at most `most_frozen` of its rows, and chance would
+        /// do so in at most `false_alarm` of all records.
+        shortest_freeze: usize = 4,
+        most_frozen: f64 = 0.35,
+        false_alarm: f64 = 1e-3,
+        /// A change of this share of the usual one is no gentle one.
+        abrupt: f64 = 0.3,
+        /// An input's ordinary values lie within this many deviations, and glitches `glitch_distance` times as far
+        /// out as the furthest of those. At most `most_glitches` of the rows are glitches.
+        ordinary_deviations: f64 = 5.0,
+        glitch_distance: f64 = 1.7,
+        most_glitches: f64 = 0.05,
+        /// The linear error without glitches must be below this share of that with them.
+        glitch_gain: f64 = 0.85,
+    }
+    idle: Idle {
+        /// A record is idle if the inputs rest for this share of it, within this share of their ranges.
+        least_share: f64 = 0.6,
+        input_tolerance: f64 = 0.05,
+        /// A range leaves out this share of the values at each end.
+        wild_share: f64 = 0.001,
+        /// An output is judged in blocks of this many rows. It has settled once they stay within this share of its
+        /// range, or this many deviations of their noise, for `patience` blocks and twice as long as it moved.
+        block: usize = 16,
+        output_tolerance: f64 = 0.005,
+        deviations: f64 = 4.0,
+        patience: usize = 8,
+        /// One idle row is kept for this many busy ones.
+        busy_per_idle: usize = 4,
+    }
+    twins: Repeats {
+        /// Rows count as twins if this share of them repeat, up to this share of the variance, in blocks of this length.
+        least_share: f64 = 0.25,
+        mismatch: f64 = 0.05,
+        block: usize = 32,
+        /// A repeated stretch must move this many deviations in all, or span this many periods, not to be chance.
+        least_travel: f64 = 10.0,
+        enough_periods: usize = 4,
+        /// A shorter period leaves too few distinct rows to deal.
+        shortest_period: usize = 30,
+        periods_tried: usize = 3,
+        /// The rows in which a period is looked for.
+        most_rows: usize = 1 << 18,
+    }
+    align: Align {
+        most_rows: usize = 1 << 17,
+        whitening_order: usize = 12,
+        whitening_floor: f64 = 1e-4,
+        /// An input is white if its past foretells no more than the rest of its variance.
+        white: f64 = 0.9,
+        /// The share of an output's values that is clipped at each end.
+        wild_share: f64 = 0.01,
+        /// A response must stand out by this many deviations of chance, and has risen at this share of its peak.
+        deviations: f64 = 5.5,
+        risen: f64 = 0.2,
+        /// The search finds a dead time by itself within this share of its window.
+        comfortable: f64 = 0.7,
+        /// The lags before its rise in which a response may start.
+        margin: isize = 16,
+        /// A shift must bring the linear error below this share of what it was.
+        gain: f64 = 0.8,
+        /// A controller acts within this many rows. A response is smooth if its sum is more, and its peak less, than
+        /// this share of its area.
+        controller_lags: isize = 4,
+        smooth: f64 = 0.5,
+    }
+    relevance: Relevance {
+        most_rows: usize = 1 << 14,
+        whitening_order: usize = 4,
+        /// A correlation shows an effect at this many deviations of chance, if few lags are looked at.
+        deviations: f64 = 3.7,
+        /// An input is kept if a correlation of this size could go unseen.
+        weakest_shown: f64 = 0.3,
+        /// The linear error without the dropped inputs may be this many times that with them.
+        allowed_loss: f64 = 1.03,
+    }
+    review: Review {
+        most_rounds: usize = 4,
+        /// Another round is worth its time if the findings leave less than this share of the error's variance.
+        worth_a_round: f64 = 0.85,
+    }
+    spikes: Spikes {
+        /// A spike is this many robust deviations of the error, and at least this share of the output's.
+        deviations: f64 = 7.0,
+        least_size: f64 = 0.05,
+        /// It is this many times the usual error among its neighbours: the median of `rows_beside` on either side in
+        /// time, and `neighbour_quantile` of as many `neighbours` on either side in output or input.
+        alone: f64 = 5.0,
+        rows_beside: usize = 5,
+        neighbours: usize = 15,
+        neighbour_quantile: f64 = 0.7,
+        /// The lags over which the size of the input is taken, and the deviations at which any output is plausible.
+        drive_lags: usize = 8,
+        wild_drive: f64 = 5.0,
+        /// A measurement this many times as far out as the model ever goes needs no other sign.
+        absurd: f64 = 6.0,
+    }
+    drift: Drift {
+        /// A drift shows in the means of this many blocks, which correlate by `smooth` with their neighbours and hold
+        /// `least_share` of the variance.
+        blocks: usize = 32,
+        shortest_block: usize = 8,
+        smooth: f64 = 0.65,
+        least_share: f64 = 0.15,
+        wild_share: f64 = 0.002,
+        /// An input drives it if they correlate by this many deviations of chance.
+        deviations: f64 = 4.0,
+        /// Its estimate has at most this many knots, and follows them more closely only if that leaves less than
+        /// `narrower_gain` of the error.
+        most_knots: usize = 200,
+        narrower_gain: f64 = 0.95,
+    }
+    feedback: Feedback {
+        most_rows: usize = 100_000,
+        /// The past that is searched for a controller, with this many rows for each lag of each signal.
+        lags: usize = 12,
+        rows_per_lag: usize = 20,
+        /// The share of each signal's variance that counts as noise, so that a trace of an effect is not one.
+        floor: f64 = 1e-4,
+        /// The share of what is new in an input that the output must foretell.
+        least_share: f64 = 0.04,
+        /// Chance adds this many times the lags over the rows to that share.
+        chance: f64 = 4.0,
+        /// What is new in an input and in the output correlates this strongly if a controller acts within the sample.
+        prompt: f64 = 0.4,
+        /// A loop matters if the model leaves this share of the variance, or the second if its controller is that prompt.
+        least_disturbance: f64 = 0.03,
+        prompt_disturbance: f64 = 0.1,
+        /// The Box-Jenkins model: the lags of its response and of its noise filter, and the rounds between them.
+        memory: usize = 100,
+        noise_order: usize = 6,
+        rounds: usize = 10,
+        /// A nonlinear model is kept as the base if it leaves less than this share of the innovations.
+        nonlinear_gain: f64 = 0.95,
+        /// A smaller bias, as a share of the output's variance, is left alone.
+        least_bias: f64 = 0.01,
+    }
     folds: Folds {
         /// Each fold holds out a fifth of the rows. The middle one comes first: where it is the only one, it is the
         /// least likely to hold a start-up or a run-down.
@@ -34,6 +180,8 @@ tuning! {
     linear: Linear {
         /// The most lags, over all inputs, that the search opens by itself: their moments take 72 MB per fold.
         most_lags: usize = 3000,
+        /// The most lags of a pilot model.
+        pilot_lags: usize = 128,
         /// The window always reaches this far if the record allows, for effects that have no linear part.
         shortest_window: usize = 64,
         /// The share of the rows that the first, widest window may cost for their history, and the share that is
@@ -130,6 +278,10 @@ tuning! {
         stretches: usize = 10,
         /// The best of dozens of trials beats a simpler model by about √this many standard errors by chance.
         chance: f64 = 3.0,
+        /// The parts of the held-out rows that are each simulated by an average chosen without them.
+        parts: usize = 5,
+        /// If the constant has more weight than this, no input has shown an effect.
+        no_response: f64 = 0.75,
     }
     bands: Bands {
         /// The held-out error exceeds the training error by the variance of the fit twice over, and by a quarter more

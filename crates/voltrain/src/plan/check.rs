@@ -1,5 +1,6 @@
 //! Settings that are wrong whatever the data.
 
+use voltrain_lift::MAX_LAGS;
 use voltrain_mvals::MAX_ORDER;
 
 use crate::{Error, LagBasis, Method, Result, Volterra, check_names};
@@ -13,6 +14,9 @@ impl Volterra {
             [("memory", self.memory), ("core", self.core), ("sweeps", self.sweeps), ("max-rank", self.max_rank)];
         if let Some((setting, _)) = counts.into_iter().chain(ranks).find(|&(_, count)| count == Some(0)) {
             return Err(Error::bad_setting(setting, 0, "at least 1"));
+        }
+        if let Some(delay) = self.delays.iter().flatten().find(|delay| delay.unsigned_abs() > MAX_LAGS) {
+            return Err(Error::bad_setting("delay", delay, "at most 1048576 samples either way"));
         }
         let require = |setting, value: Option<f64>, holds: fn(f64) -> bool, expected| match value {
             Some(value) if !holds(value) => Err(Error::bad_setting(setting, value, expected)),
@@ -69,7 +73,7 @@ impl Volterra {
         use Method::{Auto, Bamvals, Map, Mvals, Mvmals};
         let method = self.method.unwrap_or_default();
         let bayesian: (&[Method], _) = (&[Auto, Map, Bamvals], "method auto, map or bamvals");
-        let uses: [(_, _, (&[Method], _)); 9] = [
+        let uses: [(_, _, (&[Method], _)); 10] = [
             ("prior", self.prior.is_some(), bayesian),
             ("precision", self.precision.is_some(), bayesian),
             ("noise-variance", self.noise_variance.is_some(), bayesian),
@@ -77,6 +81,7 @@ impl Volterra {
             ("rank", self.ranks.is_some(), (&[Auto, Map, Bamvals, Mvals], "max-rank")),
             ("truncation", self.truncation.is_some(), (&[Mvmals], "method mvmals")),
             ("max-rank", self.max_rank.is_some(), (&[Auto, Mvmals], "rank")),
+            ("keep-all-rows", self.keep_all_rows == Some(true), (&[Auto], "method auto")),
             ("effort", self.effort.is_some(), bayesian),
             ("a warm start", self.warm_start.is_some(), (&[Map, Bamvals, Mvals, Mvmals], "method map")),
         ];

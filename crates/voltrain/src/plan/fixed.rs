@@ -26,6 +26,7 @@ pub(crate) struct Fixed<'a> {
 pub(crate) struct WarmStart<'a> {
     pub member: &'a TrainMember,
     pub scalings: &'a [Scaling],
+    pub lead: usize,
 }
 
 impl<'a> Fixed<'a> {
@@ -57,7 +58,9 @@ impl<'a> Fixed<'a> {
 impl<'a> WarmStart<'a> {
     fn new(model: &'a Model) -> Result<Self> {
         match model.members() {
-            [only] if let Some(member) = only.as_train() => Ok(Self { member, scalings: only.scalings() }),
+            [only] if let Some(member) = only.as_train() => {
+                Ok(Self { member, scalings: only.scalings(), lead: model.lead() })
+            }
             _ => Err(Error::WarmStart(
                 "it is an average of several members, or no train; use update to continue a default model",
             )),

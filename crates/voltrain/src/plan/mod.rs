@@ -5,7 +5,7 @@ mod fixed;
 
 pub(crate) use fixed::{Fixed, RELAXATION, WarmStart};
 
-use crate::{Effort, Error, LagBasis, Method, Prior, Result, Volterra};
+use crate::{Effort, Error, LagBasis, Method, Model, Prior, Result, Volterra};
 
 /// Settings that make sense together, with every default filled in. [`Volterra::check`] makes one.
 #[derive(Debug, Clone)]
@@ -17,6 +17,10 @@ pub struct Plan<'a> {
     pub(crate) sample_rate: Option<f64>,
     pub(crate) input_names: Option<&'a [String]>,
     pub(crate) output_names: Option<&'a [String]>,
+    /// One for all inputs, or one for each, counted from `lead` samples ahead.
+    pub(crate) delays: Option<Vec<usize>>,
+    pub(crate) lead: usize,
+    pub(crate) keep_all_rows: bool,
     pub(crate) given: Given<'a>,
     /// Present for a method of fixed structure.
     pub(crate) fixed: Option<Fixed<'a>>,
@@ -24,10 +28,8 @@ pub struct Plan<'a> {
 }
 
 /// What the user has fixed about the structure. Whatever is absent is the fit's to choose.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Given<'a> {
-    /// One for all inputs, or one for each.
-    pub delays: Option<&'a [usize]>,
     pub order: Option<usize>,
     pub memory: Option<usize>,
     /// One for all bonds, or one for each.
@@ -55,7 +57,6 @@ impl Volterra {
             _ => Some(self.prior.unwrap_or(Prior::Decay)),
         };
         let given = Given {
-            delays: self.delays.as_deref(),
             order: self.fixed_order(),
             memory: self.fixed_memory(),
             ranks: self.ranks.as_deref(),
@@ -67,7 +68,17 @@ impl Volterra {
             sweeps: self.sweeps,
             tolerance: self.tolerance,
         };
+        let lead = match &self.delays {
+            Some(delays) => delays.iter().copied().fold(0, isize::min).unsigned_abs(),
+            None => self.warm_start.as_ref().map_or(0, Model::lead),
+        };
         Ok(Plan {
+            delays: self
+                .delays
+                .as_ref()
+                .map(|delays| delays.iter().map(|&delay| lead.saturating_add_signed(delay)).collect()),
+            lead,
+            keep_all_rows: self.keep_all_rows.unwrap_or(false),
             method,
             prior,
             effort: self.effort.unwrap_or_default(),
@@ -83,6 +94,22 @@ impl Volterra {
 }
 
 impl Plan<'_> {
+    /// With nothing given about the structure.
+    pub(crate) fn unconstrained(&self) -> Self {
+        Self { given: Given::default(), delays: None, fixed: None, ..self.clone() }
+    }
+
+    /// Only the default fit looks for dead times.
+    pub(crate) fn fixes_delays(&self) -> bool {
+        self.delays.is_some() || self.fixed.is_some()
+    }
+
+    /// Whether anything is given that a member's structure must show.
+    pub(crate) fn fixes_structure(&self) -> bool {
+        let Given { order, memory, ranks, basis, .. } = self.given;
+        order.or(memory).is_some() || ranks.is_some() || basis.is_some() || self.delays.is_some()
+    }
+
     /// The work allowed, relative to the default.
     pub(crate) fn work_factor(&self) -> f64 {
         match self.effort {

@@ -43,7 +43,12 @@ fn constant_and_duplicated_inputs_are_named_and_do_no_harm() {
 #[test]
 fn an_unrelated_output_gives_its_mean() {
     let model = fit(&quick(), &noise(1000, 7), &noise(1000, 8)).unwrap();
-    assert!(warns(&model, "poor fit") && !warns(&model, "fading") && error(&model, |u| vec![0.0; u.len()]) < 0.15);
+    assert!(
+        warns(&model, "poor fit")
+            && warns(&model, "no effect")
+            && !warns(&model, "fading")
+            && error(&model, |u| vec![0.0; u.len()]) < 0.15
+    );
 }
 
 #[test]
@@ -65,8 +70,8 @@ fn warns_when_to_distrust_the_model() {
     let clipped: Vec<_> = filtered(&u, 1.0, &[0.5]).into_iter().map(|y| y.min(1.5)).collect();
     let mut spiked = wiener(&u);
     spiked[500] = 20.0;
+    assert!(warns(&fit(&quick().keep_all_rows(true), &u, &spiked).unwrap(), "in row 500"));
     let cases = [
-        (&u, spiked, "in row 500"),
         (&u, filtered(&u, 1.0, &[1.0]), "no fading memory"),
         (&sine, wiener(&sine), "weak excitation"),
         (&binary, wiener(&binary), "takes only 2 values"),

@@ -1,6 +1,7 @@
 //! Fitting, against known systems and closed forms.
 
 mod awkward;
+mod damage;
 mod default;
 mod fixed;
 mod systems;

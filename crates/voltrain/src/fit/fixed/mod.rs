@@ -4,16 +4,19 @@ mod problem;
 mod tune;
 
 use voltrain_bayes::{Inference, Posterior};
-use voltrain_lift::{Lifted, Span, simulate};
+use voltrain_lift::{Lifted, Span, check_inputs, simulate};
 use voltrain_mvals::{Data, Fit, Ridge, Shape, Stop, solve_core};
 use voltrain_tt::TensorTrain;
 
 use self::problem::{Problem, mean_squares};
+use super::data::{Dataset, Signals};
+use super::diagnose;
 use super::parts::Parts;
-use super::prepare::{Signals, diagnose};
 use crate::plan::Fixed;
 use crate::progress::Watch;
-use crate::{Member, Method, Noise, Output, OutputSummary, Plan, Result, Share, TrainMember, Warning};
+use crate::{
+    Member, Method, Model, Noise, Output, OutputSummary, Plan, Prior, Record, Result, Share, TrainMember, Warning,
+};
 
 /// An exact posterior may always cost this many flops, a fraction of a second; beyond that, half of what the fit did.
 const FREE_POSTERIOR_FLOPS: f64 = 3e10;
@@ -26,7 +29,27 @@ struct Hyperparameters {
     held_out: Option<Vec<f64>>,
 }
 
-pub(super) fn fit(plan: &Plan<'_>, fixed: &Fixed<'_>, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Parts> {
+pub(super) fn fit(plan: &Plan<'_>, fixed: &Fixed<'_>, given: &Signals<'_>, watch: Watch<'_>) -> Result<Model> {
+    // The paper's conventions would take the inputs before each stretch for zeros, so they allow no gaps.
+    let mut records: Vec<_> = if plan.prior == Some(Prior::Decay) {
+        given.records.iter().flat_map(Record::unbroken).collect()
+    } else {
+        given.records.iter().try_for_each(|record| check_inputs(record.inputs()))?;
+        given.records.iter().map(Record::without_times).collect()
+    };
+    let mut shifted;
+    if plan.lead > 0 && !records.is_empty() {
+        shifted = Dataset::new(&records);
+        shifted.delay_outputs(plan.lead);
+        records = shifted.records_of(&shifted.inputs, &shifted.outputs)?;
+    }
+    let signals = given.with_records(records)?;
+    let mut parts = fit_member(plan, fixed, &signals, watch)?;
+    parts.summary.warnings.splice(0..0, diagnose::gaps_and_constants(given));
+    parts.into_model(given, &signals)?.with_lead(plan.lead)
+}
+
+fn fit_member(plan: &Plan<'_>, fixed: &Fixed<'_>, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Parts> {
     let problem = Problem::new(plan, fixed, signals, watch.part(0.0, 0.0))?;
     let start = problem.start()?;
     let prior = plan.prior.map(|_| hyperparameters(&problem, &start, watch.part(0.0, 0.7))).transpose()?;

@@ -5,8 +5,8 @@ use voltrain_lift::{Lifting, Rows, Span, StoredRows, measured_spans};
 use voltrain_mvals::{LocalSolver, MinimumNorm, Ridge, Shape, Split, raise_order, raise_ranks};
 use voltrain_tt::TensorTrain;
 
-use crate::fit::linear::LinearStage;
-use crate::fit::prepare::Signals;
+use crate::fit::data::{Folds, Signals};
+use crate::fit::linear::{LinearStage, Survey};
 use crate::fit::trains::decaying_lifting;
 use crate::plan::{Fixed, WarmStart};
 use crate::progress::Watch;
@@ -104,7 +104,7 @@ fn continued_lifting(
     if !same {
         return Err(Error::WarmStart("it was fitted with another prior or basis; give the same one"));
     }
-    if signals.delays(plan.given.delays)?.is_some_and(|delays| delays != old.delays()) {
+    if signals.delays(plan.delays.as_deref())?.is_some_and(|delays| delays != old.delays()) || plan.lead != start.lead {
         return Err(Error::WarmStart("it has other delays"));
     }
     Ok(old.with_more_memory(fixed.memory)?)
@@ -117,7 +117,7 @@ fn new_lifting(
     scaled: bool,
     watch: Watch<'_>,
 ) -> Result<Lifting> {
-    let delays = signals.delays(plan.given.delays)?.unwrap_or(vec![0; signals.inputs.len()]);
+    let delays = signals.delays(plan.delays.as_deref())?.unwrap_or(vec![0; signals.inputs.len()]);
     let lags = if scaled {
         signals.scaled_lags(fixed.memory, &delays)?
     } else {
@@ -126,10 +126,9 @@ fn new_lifting(
     match plan.given.basis {
         Some(basis) => Ok(lags.with_basis(signals.given_basis(basis, fixed.memory)?)?),
         None if scaled => {
-            // These methods look for no dead time.
-            let mut plan = plan.clone();
-            plan.given.delays = Some(&delays);
-            decaying_lifting(&plan.given, &LinearStage::new(&plan, signals, watch)?)
+            let survey = Survey::new(plan, signals, &delays, usize::MAX, watch)?;
+            let stage = LinearStage::new(plan, signals, &survey, Folds::deal(signals, survey.skip)?, watch)?;
+            decaying_lifting(&plan.given, &stage)
         }
         None => Ok(lags),
     }

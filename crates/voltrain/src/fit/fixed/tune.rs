@@ -6,7 +6,7 @@ use voltrain_mvals::{Data, MinimumNorm, Ridge, Sweeps, solve_core};
 use voltrain_tt::TensorTrain;
 
 use super::problem::{Problem, mean_squares};
-use crate::fit::prepare::{FOLDS, enough_folds, thinned};
+use crate::fit::data::{FEWEST_ROWS, Folds, thinned};
 use crate::progress::Watch;
 use crate::{Error, Method, Result};
 
@@ -29,10 +29,10 @@ impl Problem<'_> {
     ) -> Result<((f64, f64), Vec<f64>)> {
         let records = &self.signals.records;
         let rows = thinned(&self.rows, TUNING_ROWS);
-        if Span::count(&rows) < 2 * FOLDS {
+        if Span::count(&rows) < FEWEST_ROWS {
             return Err(Error::TooFewRows {
                 found: Span::count(&rows),
-                needed: 2 * FOLDS,
+                needed: FEWEST_ROWS,
                 remedy: "give the precision and the noise variance",
             });
         }
@@ -41,7 +41,8 @@ impl Problem<'_> {
             let targets = lifted.targets(records, |output, y| self.scalings[output].apply(y))?;
             Ok((lifted, targets))
         };
-        let folds = enough_folds(&rows)
+        let folds = Folds::of_rows(rows.clone(), None)
+            .folds
             .iter()
             .map(|fold| Ok((lift(&fold.fitted)?, lift(&fold.held_out)?)))
             .collect::<Result<Vec<_>>>()?;

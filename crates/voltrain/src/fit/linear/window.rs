@@ -2,14 +2,10 @@
 
 use faer::Mat;
 use rayon::prelude::*;
-use voltrain_lift::{Lifting, Span, lag_moments, measured_spans};
+use voltrain_lift::{Lifting, Span, lag_moments};
 
-use crate::fit::prepare::{FOLDS, Fold, Signals, enough_folds, thinned};
-use crate::fit::tuning::TUNING;
-use crate::{Error, Result};
-
-/// Two rows held out per fold.
-pub(super) const FEWEST_ROWS: usize = 2 * FOLDS;
+use crate::Result;
+use crate::fit::data::{Fold, Folds, Signals};
 
 pub(in crate::fit) struct Window<'a> {
     pub signals: &'a Signals<'a>,
@@ -19,6 +15,8 @@ pub(in crate::fit) struct Window<'a> {
     pub skip: usize,
     pub rows: Vec<Span>,
     pub folds: Vec<Fold>,
+    /// See [`Folds::repeats`].
+    pub repeats: f64,
     /// The moments of (lags, 1, outputs) over `rows`, and over the held-out rows of each fold.
     pub moments: Mat<f64>,
     pub held_out_moments: Vec<Mat<f64>>,
@@ -33,19 +31,9 @@ pub(in crate::fit) struct Reach {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(signals: &'a Signals<'a>, length: usize, delays: &[usize], skip: usize) -> Result<Self> {
+    pub fn new(signals: &'a Signals<'a>, length: usize, delays: &[usize], skip: usize, folds: Folds) -> Result<Self> {
         let lags = signals.scaled_lags(length, delays)?;
-        let skip = skip.min(lags.warm_up());
-        let rows = thinned(&measured_spans(&signals.records, skip), TUNING.folds.search_rows);
-        if Span::count(&rows) < FEWEST_ROWS {
-            let remedy = if lags.warm_up() > 0 {
-                "lower the memory or the delay, or measure for longer"
-            } else {
-                "measure for longer"
-            };
-            return Err(Error::TooFewRows { found: Span::count(&rows), needed: FEWEST_ROWS, remedy });
-        }
-        let folds = enough_folds(&rows);
+        let Folds { rows, folds, repeats } = folds;
         let scalings = signals.output_scalings();
         let parts: Vec<_> = folds.iter().map(|fold| &fold.held_out).chain([&rows]).collect();
         let moments = parts
@@ -53,7 +41,7 @@ impl<'a> Window<'a> {
             .map(|rows| lag_moments(&lags, &signals.records, rows, |output, y| scalings[output].apply(y)));
         let mut held_out_moments = moments.collect::<voltrain_lift::Result<Vec<_>>>()?;
         let moments = held_out_moments.pop().unwrap_or_else(Mat::new);
-        Ok(Self { signals, lags, skip, rows, folds, moments, held_out_moments })
+        Ok(Self { signals, lags, skip, rows, folds, repeats, moments, held_out_moments })
     }
 
     /// The held-out rows of all folds, in turn.
@@ -66,6 +54,14 @@ impl<'a> Window<'a> {
         let scaling = self.signals.outputs[0].scaling();
         let values = |Span { record, rows }| self.signals.records[record].outputs().get(rows, 0).iter();
         self.held_out().into_iter().flat_map(values).map(|&value| scaling.apply(value)).collect()
+    }
+
+    /// The mean of the scaled first output, without the held-out rows of `fold` or over all rows.
+    pub fn mean(&self, fold: Option<usize>) -> f64 {
+        let at = self.constant();
+        let sum =
+            |column| self.moments[(at, column)] - fold.map_or(0.0, |fold| self.held_out_moments[fold][(at, column)]);
+        sum(at + 1) / sum(at)
     }
 
     pub fn length(&self) -> usize {

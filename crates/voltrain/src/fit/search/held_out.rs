@@ -11,6 +11,8 @@ pub(in crate::fit) struct HeldOut {
     pub measured: Vec<f64>,
     /// The multiply-adds per sample at which a model's size starts to count against it.
     pub cheap_size: f64,
+    /// How often each input recurs, and with it the model's error.
+    pub repeats: f64,
 }
 
 /// How a trial did.
@@ -50,7 +52,11 @@ impl HeldOut {
 
     /// The share by which the loss would differ on other data.
     pub fn relative_standard_error(&self, simulated: &[f64]) -> f64 {
-        effective_count(&self.residuals(simulated)).sqrt().recip()
+        self.independent_errors(simulated).sqrt().recip()
+    }
+
+    pub fn independent_errors(&self, simulated: &[f64]) -> f64 {
+        (effective_count(&self.residuals(simulated)) / self.repeats).max(1.0)
     }
 
     /// How much lower its loss must be for a model of this size to be preferred to a tiny one. Well past the cheap

@@ -7,8 +7,8 @@ use voltrain_tt::TensorTrain;
 
 use super::cross_validation::{CrossValidation, Depth, Fitted, Validated};
 use super::features::Features;
+use crate::fit::data::thinned;
 use crate::fit::linear::Response;
-use crate::fit::prepare::thinned;
 use crate::fit::search::{Draft, Refit, Request, Seen};
 use crate::fit::tuning::TUNING;
 use crate::progress::Watch;
@@ -35,6 +35,7 @@ impl Refit for Finalist<'_> {
         let posterior = request.with_posterior.then(|| self.posterior(&lifting, &train, &rows, request.members));
         let posterior = posterior.transpose()?;
         let seen = posterior.as_ref().map(|posterior| self.seen(&lifting, posterior)).transpose()?;
+        let lifting = folds.window().signals.among_all_inputs(&lifting)?;
         let scalings = folds.window().signals.output_scalings();
         let finish = move |noise| {
             let member = match posterior {

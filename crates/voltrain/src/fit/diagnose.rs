@@ -4,8 +4,7 @@ use faer::{Mat, Par};
 use voltrain_lift::{Span, lag_moments};
 use voltrain_tt::linalg;
 
-use super::folds::thinned;
-use super::signals::{Signal, Signals};
+use super::data::{Signal, Signals, thinned};
 use crate::{Result, Warning};
 
 /// A fit that explains less of the held-out variance than this is poor.
@@ -25,7 +24,7 @@ const OUTPUT_SPIKE: f64 = 6.0;
 const SHORT_RECORD: usize = 100;
 
 /// What holds for every method and costs nothing to see.
-pub(in crate::fit) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> {
+pub(super) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> {
     let inputs = signals.inputs.iter().filter(|input| input.is_constant());
     let mut warnings: Vec<_> = inputs.map(|input| Warning::ConstantInput { input: input.name.clone() }).collect();
     for output in &signals.outputs {
@@ -40,7 +39,7 @@ pub(in crate::fit) fn gaps_and_constants(signals: &Signals<'_>) -> Vec<Warning> 
 }
 
 /// Too little data, and inputs that vary too little or only together.
-pub(in crate::fit) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
+pub(super) fn inputs(signals: &Signals<'_>, name_spikes: bool) -> Result<Vec<Warning>> {
     let count = signals.inputs.len();
     let rows = signals.outputs.iter().map(|output| output.count).min().unwrap_or(0);
     let mut warnings = Vec::from_iter((rows < SHORT_RECORD).then_some(Warning::ShortRecord { rows }));
@@ -61,7 +60,7 @@ pub(in crate::fit) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
             signal,
             values
                 .map(|(row, &value)| (row, signal.scaling().apply(value)))
-                .filter(|(_, size)| size.abs() > INPUT_SPIKE),
+                .filter(|(_, size)| name_spikes && size.abs() > INPUT_SPIKE),
         ));
         let input = signal.name.clone();
         if left[(p, p)] <= 1e-6 * moments[(p * lags, p * lags)] {
@@ -83,7 +82,7 @@ pub(in crate::fit) fn inputs(signals: &Signals<'_>) -> Result<Vec<Warning>> {
 }
 
 /// Among `held_out` rows, as (row, (measured, simulated)) of the scaled output, those that the model finds no cause for.
-pub(in crate::fit) fn output_spike<'a>(
+pub(super) fn output_spike<'a>(
     signal: &Signal,
     held_out: impl Iterator<Item = (usize, (&'a f64, &'a f64))>,
 ) -> Option<Warning> {
@@ -105,7 +104,7 @@ fn spike(signal: &Signal, found: impl Iterator<Item = (usize, f64)>) -> Option<W
 }
 
 /// If the mean squared `error`, over the output's variance, is large.
-pub(in crate::fit) fn poor_fit(signal: &Signal, error: f64) -> Option<Warning> {
+pub(super) fn poor_fit(signal: &Signal, error: f64) -> Option<Warning> {
     (1.0 - error < GOOD_FIT && !signal.is_constant())
         .then(|| Warning::PoorFit { output: signal.name.clone(), explained: 1.0 - error })
 }
@@ -123,7 +122,7 @@ fn few_levels(mut values: impl Iterator<Item = f64>) -> Option<usize> {
 
 /// For the only output of `signals`, given its scaled held-out `error`, how many `independent` errors that rests
 /// on, and whether the linear response `lingers`.
-pub(in crate::fit) fn output(signals: &Signals<'_>, error: f64, independent: f64, lingers: bool) -> Vec<Warning> {
+pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, lingers: bool) -> Vec<Warning> {
     let signal = &signals.outputs[0];
     let mut warnings = Vec::new();
     if signal.is_constant() {
@@ -151,7 +150,7 @@ pub(in crate::fit) fn output(signals: &Signals<'_>, error: f64, independent: f64
 }
 
 /// If no bond has as high a rank as was `asked`.
-pub(in crate::fit) fn lowered_ranks(asked: Option<&[usize]>, used: Vec<usize>) -> Option<Warning> {
+pub(super) fn lowered_ranks(asked: Option<&[usize]>, used: Vec<usize>) -> Option<Warning> {
     let asked = asked.filter(|asked| used.iter().max().is_some_and(|used| Some(used) < asked.iter().max()))?;
     Some(Warning::RanksLowered { asked: asked.to_vec(), used })
 }

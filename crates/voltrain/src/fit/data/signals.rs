@@ -3,6 +3,7 @@
 use faer::MatRef;
 use voltrain_lift::{Lifting, Record, basis};
 
+use super::twins::Twins;
 use crate::{Error, LagBasis, Plan, Result, Scaling};
 
 /// Signals larger or smaller than this cannot be squared.
@@ -13,6 +14,10 @@ pub(in crate::fit) struct Signals<'a> {
     pub records: Vec<Record<'a>>,
     pub inputs: Vec<Signal>,
     pub outputs: Vec<Signal>,
+    pub twins: Option<&'a Twins>,
+    /// All the inputs of the model, and the position of each of `inputs` among them.
+    all_inputs: Vec<Signal>,
+    positions: Vec<usize>,
 }
 
 /// One signal over all records. Missing values are not counted.
@@ -28,6 +33,18 @@ pub(in crate::fit) struct Signal {
 
 impl<'a> Signals<'a> {
     pub fn new(records: &[Record<'a>], plan: &Plan<'_>) -> Result<Self> {
+        Self::named(records.to_vec(), plan.input_names, plan.output_names)
+    }
+
+    pub fn unnamed(records: Vec<Record<'a>>) -> Result<Self> {
+        Self::named(records, None, None)
+    }
+
+    fn named(
+        records: Vec<Record<'a>>,
+        input_names: Option<&[String]>,
+        output_names: Option<&[String]>,
+    ) -> Result<Self> {
         let describe = |what, prefix: &str, names: Option<&[String]>, of: fn(&Record<'a>) -> MatRef<'a, f64>| {
             let count = of(records.first().ok_or(voltrain_lift::Error::Empty("records"))?).ncols();
             let counts = records.iter().map(|record| of(record).ncols()).chain(names.map(<[String]>::len));
@@ -45,17 +62,49 @@ impl<'a> Signals<'a> {
                 })
                 .collect::<Result<_>>()
         };
+        let inputs: Vec<_> = describe("inputs", "u", input_names, Record::inputs)?;
+        let outputs = describe("outputs", "y", output_names, Record::outputs)?;
         Ok(Self {
-            records: records.to_vec(),
-            inputs: describe("inputs", "u", plan.input_names, Record::inputs)?,
-            outputs: describe("outputs", "y", plan.output_names, Record::outputs)?,
+            all_inputs: inputs.clone(),
+            positions: (0..inputs.len()).collect(),
+            records,
+            inputs,
+            outputs,
+            twins: None,
         })
     }
 
-    /// The same records with one output only.
-    pub fn only_output(&self, output: usize) -> Self {
-        let records = self.records.iter().filter_map(|record| record.select_outputs(output..output + 1)).collect();
-        Self { records, inputs: self.inputs.clone(), outputs: vec![self.outputs[output].clone()] }
+    /// Other rows of the same signals.
+    pub fn with_records<'b>(&self, records: Vec<Record<'b>>) -> Result<Signals<'b>> {
+        let names = |signals: &[Signal]| signals.iter().map(|signal| signal.name.clone()).collect::<Vec<_>>();
+        Signals::named(records, Some(&names(&self.inputs)), Some(&names(&self.outputs)))
+    }
+
+    pub fn with_twins(self, twins: Option<&'a Twins>) -> Self {
+        Self { twins, ..self }
+    }
+
+    /// The same rows of some `inputs` and `outputs`, which are all that `records` hold.
+    pub fn narrowed(&self, records: Vec<Record<'a>>, inputs: &[usize], outputs: &[usize]) -> Result<Self> {
+        let names =
+            |signals: &[Signal], chosen: &[usize]| chosen.iter().map(|&k| signals[k].name.clone()).collect::<Vec<_>>();
+        let narrow = Self::named(records, Some(&names(&self.inputs, inputs)), Some(&names(&self.outputs, outputs)))?;
+        Ok(Self { twins: self.twins, all_inputs: self.inputs.clone(), positions: inputs.to_vec(), ..narrow })
+    }
+
+    /// The same features as those of `lifting`, which has a basis, from all the inputs of the model.
+    pub fn among_all_inputs(&self, lifting: &Lifting) -> Result<Lifting> {
+        let Some(basis) = lifting.basis().filter(|_| self.inputs.len() < self.all_inputs.len()) else {
+            return Ok(lifting.clone());
+        };
+        let memory = lifting.memory();
+        let mut delays = vec![lifting.delays().iter().copied().min().unwrap_or(0); self.all_inputs.len()];
+        let mut wide = faer::Mat::zeros(self.all_inputs.len() * memory, basis.ncols());
+        for (own, &position) in self.positions.iter().enumerate() {
+            delays[position] = lifting.delays()[own];
+            wide.subrows_mut(position * memory, memory).copy_from(basis.subrows(own * memory, memory));
+        }
+        Ok(scaled_lags(&self.all_inputs, memory, &delays)?.with_basis(wide)?)
     }
 
     pub fn output_scalings(&self) -> Vec<Scaling> {
@@ -89,9 +138,7 @@ impl<'a> Signals<'a> {
 
     /// Lags of the inputs scaled to mean 0 and variance 1.
     pub fn scaled_lags(&self, memory: usize, delays: &[usize]) -> Result<Lifting> {
-        let (offsets, scales): (Vec<_>, Vec<_>) =
-            self.inputs.iter().map(Signal::scaling).map(|s| (s.offset, s.scale)).unzip();
-        Ok(Lifting::new(self.inputs.len(), memory)?.with_delays(delays)?.with_scaling(&offsets, &scales)?)
+        scaled_lags(&self.inputs, memory, delays)
     }
 
     /// The user's lag basis, repeated for each input.
@@ -104,6 +151,11 @@ impl<'a> Signals<'a> {
     }
 }
 
+fn scaled_lags(inputs: &[Signal], memory: usize, delays: &[usize]) -> Result<Lifting> {
+    let (offsets, scales): (Vec<_>, Vec<_>) = inputs.iter().map(Signal::scaling).map(|s| (s.offset, s.scale)).unzip();
+    Ok(Lifting::new(inputs.len(), memory)?.with_delays(delays)?.with_scaling(&offsets, &scales)?)
+}
+
 impl Signal {
     fn new(name: String, values: impl Iterator<Item = f64> + Clone) -> Result<Self> {
         let values = values.filter(|value| !value.is_nan());
@@ -114,7 +166,7 @@ impl Signal {
             return Err(Error::TooFewRows {
                 found: 0,
                 needed: 1,
-                remedy: "an output is missing in every row, so check its column",
+                remedy: "a signal is missing in every row, so check its column",
             });
         }
         let size = min.abs().max(max.abs());

@@ -1,0 +1,176 @@
+//! What only a fitted model can show about its data. Each finding changes what the next round fits.
+
+mod drift;
+mod feedback;
+mod spikes;
+
+use faer::Mat;
+
+use self::feedback::Loop;
+use super::data::{Dataset, Signals};
+use super::linear::Pilot;
+use super::prepare::{Prepared, related_inputs};
+use super::series::{difference, variance};
+use super::tuning::TUNING;
+use crate::{Plan, Result, Warning};
+
+/// What is believed about one output.
+#[derive(Clone)]
+pub(super) struct Belief {
+    output: usize,
+    pub delays: Vec<usize>,
+    pub used_inputs: Vec<usize>,
+    /// The rows that are masked.
+    spikes: Vec<usize>,
+    disturbance: Option<Disturbance>,
+    feedback: Option<Loop>,
+}
+
+/// A part of an output that no input causes, and that would mislead the fit. It is taken out, and the band allows for it.
+#[derive(Clone)]
+struct Disturbance {
+    values: Vec<f64>,
+    /// Its mean square in time to come.
+    variance: f64,
+    is_drift: bool,
+}
+
+/// What a review looks at.
+pub(super) struct Reviewer<'a> {
+    pub plan: &'a Plan<'a>,
+    pub data: &'a Dataset,
+    pub pilot: Pilot<'a>,
+}
+
+impl Reviewer<'_> {
+    /// A model could take a drift for slow dynamics, so that is looked for before the first round.
+    pub fn first_belief(&self, prepared: &Prepared, output: usize) -> Result<Belief> {
+        let mut belief = Belief {
+            output,
+            delays: prepared.delays[output].clone(),
+            used_inputs: prepared.used_inputs[output].clone(),
+            spikes: Vec::new(),
+            disturbance: None,
+            feedback: None,
+        };
+        let measured = self.data.output(output);
+        belief.feedback = feedback::find(self.data, measured, &belief.used_inputs)?;
+        if drift::is_suspected(measured) {
+            let pilot = self.pilot.shortened(drift::longest_memory(self.data));
+            if let Some(linear) = pilot.fit_some(self.data, &belief.used_inputs, measured, &belief.delays)? {
+                belief.disturbance = self.drift(&belief, measured, &linear.simulate(self.data));
+            }
+        }
+        Ok(belief)
+    }
+
+    /// A new belief, if what a model with this `warm_up` has `simulated` calls for another round.
+    pub fn review(&self, belief: &Belief, simulated: &[f64], warm_up: usize, round: usize) -> Result<Option<Belief>> {
+        let measured = self.data.output(belief.output);
+        let mut next = belief.clone();
+        if !self.plan.keep_all_rows {
+            next.spikes =
+                spikes::find(self.data, &belief.undisturbed(self.data), simulated, &belief.used_inputs, &belief.delays);
+        }
+        // The error of an unknown past is no fault of the data.
+        let mut settled = simulated.to_vec();
+        for piece in &self.data.pieces {
+            settled[piece.start..][..warm_up.min(piece.len() / 4)].fill(f64::NAN);
+        }
+        // A spike there is one all the same.
+        next.spikes.iter().for_each(|&row| settled[row] = simulated[row]);
+        let believed = next.without_spikes(measured.to_vec());
+        let unexplained = variance(&difference(&believed, &settled)) / variance(&believed);
+        next.disturbance = self.drift(belief, &believed, &settled).or(next.disturbance);
+        let can_correct = |own: Loop| own.matters(unexplained) && !(own.is_prompt && belief.delays[own.input] == 0);
+        let mut corrects_loop = false;
+        if round == 0 && next.disturbance.is_none() && belief.feedback.is_some_and(can_correct) {
+            let values = feedback::foreseen_disturbance(
+                self.data,
+                &believed,
+                simulated,
+                &belief.used_inputs,
+                &belief.delays,
+                &self.pilot,
+            )?;
+            next.disturbance =
+                values.map(|values| Disturbance { variance: variance(&values), values, is_drift: false });
+            corrects_loop = next.disturbance.is_some();
+        }
+
+        let [before, after] = [belief, &next].map(|belief| difference(&belief.targets(self.data), &settled));
+        let dropped: Vec<_> = (0..belief.delays.len()).filter(|input| !belief.used_inputs.contains(input)).collect();
+        if !dropped.is_empty() {
+            next.used_inputs.extend(related_inputs(self.data, &after, &dropped, &belief.delays));
+            next.used_inputs.sort_unstable();
+        }
+        let cleaner = variance(&after) < TUNING.review.worth_a_round * variance(&before);
+        let wrongly_masked = 2 * next.spikes.len() < belief.spikes.len();
+        Ok((cleaner || corrects_loop || wrongly_masked || next.used_inputs != belief.used_inputs).then_some(next))
+    }
+
+    fn drift(&self, belief: &Belief, measured: &[f64], simulated: &[f64]) -> Option<Disturbance> {
+        if belief.disturbance.as_ref().is_some_and(|own| !own.is_drift) {
+            return None;
+        }
+        let values = drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs)?;
+        Some(Disturbance { variance: drift::variance_to_come(&values), values, is_drift: true })
+    }
+}
+
+impl Belief {
+    /// What the model is to fit.
+    pub fn targets(&self, data: &Dataset) -> Vec<f64> {
+        self.without_spikes(self.undisturbed(data))
+    }
+
+    fn undisturbed(&self, data: &Dataset) -> Vec<f64> {
+        let measured = data.output(self.output);
+        self.disturbance.as_ref().map_or_else(|| measured.to_vec(), |own| difference(measured, &own.values))
+    }
+
+    fn without_spikes(&self, mut values: Vec<f64>) -> Vec<f64> {
+        self.spikes.iter().for_each(|&row| values[row] = f64::NAN);
+        values
+    }
+
+    /// The columns of the inputs that are used.
+    pub fn inputs(&self, data: &Dataset) -> Mat<f64> {
+        Mat::from_fn(data.rows(), self.used_inputs.len(), |row, k| data.inputs[(row, self.used_inputs[k])])
+    }
+
+    /// The variance of what was taken out of the targets: in the training rows, and in time to come.
+    pub fn disturbance_variances(&self) -> (f64, f64) {
+        self.disturbance.as_ref().map_or((0.0, 0.0), |own| (variance(&own.values), own.variance))
+    }
+
+    /// For a model with this held-out `rmse`.
+    pub fn findings(&self, data: &Dataset, signals: &Signals<'_>, rmse: f64) -> Vec<Warning> {
+        let output = || signals.outputs[self.output].name.clone();
+        let mut findings = Vec::new();
+        if let Some(&first) = self.spikes.first() {
+            findings.push(Warning::SpikesLeftOut {
+                signal: output(),
+                row: data.origins[first].row,
+                count: self.spikes.len(),
+            });
+        }
+        if let Some(drift) = self.disturbance.as_ref().filter(|own| own.is_drift) {
+            findings.push(Warning::Drift { output: output(), range: drift::range(&drift.values) });
+        }
+        let unexplained = rmse * rmse / variance(&self.without_spikes(data.output(self.output).to_vec()));
+        let drifts = self.disturbance.as_ref().is_some_and(|own| own.is_drift);
+        if let Some(Loop { input, .. }) = self.feedback.filter(|own| !drifts && own.matters(unexplained)) {
+            let input = signals.inputs[input].name.clone();
+            findings.push(Warning::ClosedLoop { input, output: output(), corrected: self.disturbance.is_some() });
+        }
+        let dropped = signals
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(k, input)| !self.used_inputs.contains(k) && !input.is_constant());
+        let inputs: Vec<_> = dropped.map(|(_, input)| input.name.clone()).collect();
+        findings.extend((!inputs.is_empty()).then(|| Warning::NoEffect { inputs, output: output() }));
+        findings
+    }
+}
