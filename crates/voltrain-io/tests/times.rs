@@ -33,6 +33,14 @@ fn time_columns_are_in_seconds_and_counters_are_not() {
 }
 
 #[test]
+fn a_rising_signal_is_not_taken_for_time() {
+    let heating: String = (0..20).map(|n| format!("0.5,{}\n", f64::from(n).sqrt())).collect();
+    assert_eq!(times(&read(format!("u,T\n{heating}")), "u", Rows::ALL), None);
+    let ramp: String = (0..20).map(|n| format!("{n},0.5\n")).collect();
+    assert_eq!(times(&read(format!("u,y\n{ramp}")), "u", Rows::ALL), None);
+}
+
+#[test]
 fn dates_run_on_past_midnight_and_a_change_of_offset() {
     for file in [
         "when,u\n2024-02-28 23:59:58,1\n2024-02-28 23:59:59,3\n2024-02-29 00:00:00,2\n2024-02-29 00:00:03,2\n",

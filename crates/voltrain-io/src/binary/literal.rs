@@ -1,4 +1,6 @@
 //! The few Python literals that a NumPy header is written in.
+//!
+//! Read here because npyz refuses field names in Latin-1, as NumPy writes `µ`, and shapes from Python 2.
 
 use crate::limits;
 

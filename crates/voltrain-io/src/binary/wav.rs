@@ -1,4 +1,6 @@
 //! WAV: integer and float samples in a RIFF, RIFX or RF64 container.
+//!
+//! Read here because hound refuses 64-bit floats and files written to a pipe, and symphonia knows only RIFF.
 
 use super::array::{Array, Numbers};
 use super::collector::Collector;

@@ -31,12 +31,19 @@ pub(super) fn bare_name(column: &Column) -> &str {
     field.filter(|field| column.aliases.iter().any(|alias| alias == field)).unwrap_or(&column.name)
 }
 
+fn first_word(column: &Column) -> String {
+    bare_name(column).split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase()
+}
+
+fn is_named_time(column: &Column) -> bool {
+    column.kind == ColumnKind::Date || matches!(&*first_word(column), "time" | "timestamp" | "tout" | "zeit")
+}
+
 /// The median step, if the column is time. The less its name says, the more its values must look the part.
 fn usual_step(column: &Column, is_first: bool) -> Option<f64> {
-    let name = bare_name(column).to_lowercase();
-    let word = name.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let named_time = column.kind == ColumnKind::Date || matches!(word, "time" | "timestamp" | "tout" | "zeit");
-    let maybe_time = matches!(word, "t" | "ts" | "sec" | "seconds" | "sample" | "index") || name == "x_value";
+    let named_time = is_named_time(column);
+    let maybe_time = matches!(&*first_word(column), "t" | "ts" | "sec" | "seconds" | "sample" | "index")
+        || column.name.eq_ignore_ascii_case("x_value");
     if !(named_time || maybe_time || is_first) {
         return None;
     }
@@ -50,10 +57,19 @@ fn usual_step(column: &Column, is_first: bool) -> Option<f64> {
     (named_time || (maybe_time && mostly(&|step| step > 0.0)) || (counts && (rises || maybe_time))).then_some(usual)
 }
 
-pub(super) fn time_columns(table: &Table) -> impl Iterator<Item = (&Column, f64)> {
+fn time_columns(table: &Table) -> impl Iterator<Item = (&Column, f64)> {
     let is_first = |index| index == 0 && table.format == Format::Text;
     let columns = table.columns.iter().enumerate();
     columns.filter_map(move |(index, column)| Some((column, usual_step(column, is_first(index))?)))
+}
+
+/// The time columns sure enough to time the rows by. A rising `T` may be a temperature, unless its steps are even.
+pub(super) fn clocks(table: &Table) -> impl Iterator<Item = &Column> {
+    let is_sure = |&(column, usual): &(&Column, f64)| {
+        let uneven = || steps(column).filter(|&(_, step)| !is_even(step, usual)).count();
+        is_named_time(column) || uneven() <= 1 + column.values.len() / 10
+    };
+    time_columns(table).filter(is_sure).map(|(column, _)| column)
 }
 
 /// Whether a time column shows that no sample is lost at the empty rows, because it runs on evenly without them.

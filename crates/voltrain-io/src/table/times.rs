@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::sampling::{bare_name, time_columns};
+use super::sampling::{bare_name, clocks};
 use super::{Column, ColumnKind, Selection, Table};
 use crate::Rows;
 
@@ -37,7 +37,7 @@ impl Table {
                 return Some(Times { name: "X_Value".into(), values, in_seconds: true });
             }
         }
-        let clocks = time_columns(self).map(|(clock, _)| clock);
+        let clocks = clocks(self).filter(|clock| !selection.names.contains(&clock.name));
         let clocks = clocks.filter(|clock| clock.values.len() == signal.values.len());
         // In a file of several runs, each struct or group has a clock of its own.
         let clocks = clocks.filter(|clock| signal.name.starts_with(parent(clock)));
