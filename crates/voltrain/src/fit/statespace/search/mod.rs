@@ -1,0 +1,76 @@
+//! The search for a state-space structure.
+//!
+//! ```text
+//! subspaces ─▶ linear roots ─▶ lineages ─ move, race, settle, judge ─▶ trials ─ screen ─▶ eligible ─ refit
+//!                                  ▲──────────── if better ──────────────┘
+//! ```
+//!
+//! Work is counted in flops and looked at only between rounds, so neither the machine nor its threads change a result.
+
+mod basis;
+mod bench;
+mod candidate;
+mod errors;
+mod judge;
+mod lineage;
+mod linear;
+mod moves;
+mod problem;
+mod refine;
+mod roots;
+mod rounds;
+mod score;
+mod screen;
+mod trial;
+mod tuning;
+mod windows;
+mod work;
+
+use voltrain_statespace::{Free, Identified, Refinement, Result};
+
+use bench::Bench;
+use candidate::Candidate;
+pub use problem::Problem;
+pub use rounds::Stop;
+pub use trial::{Judged, Outcome, Trial};
+use tuning::Rung;
+pub use tuning::Tuning;
+use work::Work;
+
+/// A finished search.
+pub struct Search<'a> {
+    /// Everything that was tried, in order.
+    pub trials: Vec<Trial>,
+    /// The places of the trials that are fit to be averaged, best first. They are best given equal weights: held-out
+    /// rows favour the more flexible ones by more than a new input does.
+    pub eligible: Vec<usize>,
+    pub stop: Stop,
+    /// The counted flops.
+    pub flops: f64,
+    bench: Bench<'a>,
+}
+
+impl<'a> Search<'a> {
+    pub fn run(problem: &Problem<'a>) -> Result<Self> {
+        let mut bench = Bench::new(problem)?;
+        let work = Work::default();
+        let roots = roots::find(&mut bench, &work);
+        let mut trials = bench.linear_trials(&roots.linear, &work);
+        let stop = rounds::run(&bench, &roots.openings, &mut trials, &work);
+        Ok(Self { eligible: bench.eligible(&trials), trials, stop, flops: work.total(), bench })
+    }
+
+    /// A trial's model, refined on all rows, with its limits, start and posterior.
+    pub fn refit(&self, judged: &Judged) -> Result<Identified> {
+        let bench = &self.bench;
+        let work = Work::default();
+        let rung = Rung { rows: usize::MAX, ..bench.longest_cut };
+        let data = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
+        let start = Candidate { fit: bench.carried(&judged.candidate, &data, &work), ..judged.candidate.clone() };
+        let Tuning { refit_steps: steps, tolerance, .. } = *bench.tuning;
+        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed };
+        let fit = bench.descend(&start, &data, refinement, &work)?.fit;
+        let (data, penalty) = bench.objective(&start, &data)?;
+        Identified::new(&fit, &data, Some(&penalty))
+    }
+}

@@ -1,0 +1,140 @@
+//! Refining candidates, racing them, and moving them between rungs.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+use voltrain_statespace::{Data, Error, Fit, Free, Model, Parts, Penalty, Refined, Refinement, Result, Stop, Trace};
+
+use super::basis::{Integrator, slowest_pole};
+use super::bench::Bench;
+use super::candidate::Candidate;
+use super::errors::Errors;
+use super::windows::carry;
+use super::work::Work;
+
+/// A trace keeps at most this many rows.
+const TRACE_ROWS: usize = 1 << 16;
+const FIRST_DAMPING: f64 = 1e-3;
+
+impl Bench<'_> {
+    pub fn trace(&self, fit: &Fit, rung: usize, work: &Work) -> Result<Trace> {
+        work.add_simulation(&fit.model, 3 * self.rungs[rung].rows());
+        fit.trace(&self.rungs[rung], TRACE_ROWS)
+    }
+
+    /// Measures and normalises a fit to a rung.
+    pub fn candidate(&self, fit: &Fit, rung: usize, integrator: Option<Integrator>, work: &Work) -> Result<Candidate> {
+        let trace = self.trace(fit, rung, work)?;
+        let errors = Errors::new(trace.errors.as_ref());
+        // A model that has fitted coloured noise leaves errors that are whiter than the noise.
+        let colour = self.linear_colour.map_or(errors.colour, |linear| (errors.colour * linear).sqrt().min(linear));
+        let colour = colour.min(self.measurements as f64 / self.tuning.fewest_errors).max(1.0);
+        let slowest_pole = slowest_pole(&fit.model, &trace, integrator)?;
+        let mut fit = fit.normalised(&trace)?;
+        if let Some(integrator) = integrator {
+            fit = integrator.impose(&fit)?;
+        }
+        Ok(Candidate { fit, rung, integrator, slowest_pole, errors, colour, damping: FIRST_DAMPING })
+    }
+
+    /// [`Self::candidate`] for a changed fit of `parent`.
+    pub fn variant(&self, parent: &Candidate, fit: &Fit, work: &Work) -> Result<Candidate> {
+        self.candidate(fit, parent.rung, parent.integrator, work)
+    }
+
+    /// `parent` with other parts, and with any further states starting from zero.
+    pub fn child(&self, parent: &Candidate, parts: Parts) -> Result<Candidate> {
+        let model = Model::new(parts)?;
+        let mut first_states = parent.fit.first_states.clone();
+        first_states.resize_with(model.states(), first_states.ncols(), |_, _| 0.0);
+        let mut fit = Fit { model, first_states };
+        if let Some(integrator) = parent.integrator {
+            fit = integrator.exact(fit)?;
+        }
+        Ok(Candidate { fit, damping: FIRST_DAMPING, ..parent.clone() })
+    }
+
+    /// The data with the weights, and the penalty, that suit the errors of `candidate`.
+    pub fn objective<'d>(&self, candidate: &Candidate, data: &'d Data) -> Result<(Cow<'d, Data>, Penalty)> {
+        let errors = &candidate.errors;
+        let data = match errors.variances.len() {
+            1 => Cow::Borrowed(data),
+            _ => Cow::Owned(data.clone().with_weights(&errors.weights())?),
+        };
+        let penalty =
+            self.tuning.prior.penalty(&candidate.fit.model, &data, errors.log_loss().exp() * candidate.colour);
+        Ok((data, penalty))
+    }
+
+    /// Runs `refinement` from `candidate`, whose first states belong to the windows of `data`.
+    pub fn descend(
+        &self,
+        candidate: &Candidate,
+        data: &Data,
+        mut refinement: Refinement,
+        work: &Work,
+    ) -> Result<Refined> {
+        let (data, penalty) = self.objective(candidate, data)?;
+        if let Some(integrator) = candidate.integrator.filter(|_| refinement.free != Free::FirstStates) {
+            let fixed = integrator.fixed(&candidate.fit.model);
+            refinement.free = Free::Only((0..penalty.centre.len()).filter(|at| !fixed.contains(at)).collect());
+        }
+        let refined = refinement.run(&candidate.fit, &data, &penalty, &mut |progress| {
+            let enough = progress.steps >= 3 && progress.flops > self.tuning.largest_share * self.problem.budget;
+            if enough || (self.problem.cancelled)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        work.add(refined.progress.flops);
+        if refined.stop == Stop::Diverged { Err(Error::Diverged) } else { Ok(refined) }
+    }
+
+    /// Up to `steps` more steps on the candidate's own rung.
+    pub fn refine(&self, candidate: &Candidate, steps: usize, free: Free, work: &Work) -> Result<Candidate> {
+        let damping = candidate.damping.clamp(1e-7, 1e-2);
+        let refinement = Refinement { steps, tolerance: self.tuning.tolerance, damping, free };
+        let refined = self.descend(candidate, &self.rungs[candidate.rung], refinement, work)?;
+        Ok(Candidate { damping: refined.progress.damping, ..self.variant(candidate, &refined.fit, work)? })
+    }
+
+    /// The candidate's fit on other windows.
+    pub fn carried(&self, candidate: &Candidate, to: &Data, work: &Work) -> Fit {
+        carry(&candidate.fit, self.rungs[candidate.rung].windows(), to.windows(), &self.inputs, work)
+    }
+
+    /// The candidate on another rung, with its first states fitted.
+    pub fn moved(&self, candidate: &Candidate, rung: usize, work: &Work) -> Result<Candidate> {
+        if rung == candidate.rung {
+            return Ok(candidate.clone());
+        }
+        let data = &self.rungs[rung];
+        let carried = Candidate { fit: self.carried(candidate, data, work), ..candidate.clone() };
+        let refinement = Refinement { steps: 2, damping: 1e-6, free: Free::FirstStates, ..Refinement::default() };
+        let fit = self.descend(&carried, data, refinement, work)?.fit;
+        Ok(Candidate { damping: candidate.damping, ..self.candidate(&fit, rung, candidate.integrator, work)? })
+    }
+
+    /// Refines what is `free` in all starts for a few steps, then in the best third for more. None if all diverge.
+    pub fn race(&self, mut field: Vec<Candidate>, free: fn(&Model) -> Free, work: &Work) -> Option<Candidate> {
+        for steps in self.tuning.race {
+            let step = |candidate: Candidate| {
+                let refined = self.refine(&candidate, steps, free(&candidate.fit.model), work).ok()?;
+                // Short windows say nothing yet of the slow modes of a wandering output.
+                Some((!self.wandering && self.runs_away(&refined, work), refined))
+            };
+            let mut ranked: Vec<_> = field.into_par_iter().filter_map(step).collect();
+            let colour = ranked.iter().map(|(_, candidate)| candidate.colour).fold(f64::INFINITY, f64::min);
+            ranked
+                .sort_by(|a, b| a.0.cmp(&b.0).then(self.promise(&a.1, colour).total_cmp(&self.promise(&b.1, colour))));
+            ranked.truncate(ranked.len().div_ceil(3));
+            field = ranked.into_iter().map(|(_, candidate)| candidate).collect();
+        }
+        field.into_iter().next()
+    }
+
+    /// Refines a winner on each higher rung in turn.
+    pub fn settle(&self, winner: Candidate, work: &Work) -> Result<Candidate> {
+        (winner.rung + 1..self.rungs.len()).try_fold(winner, |candidate, rung| {
+            self.refine(&self.moved(&candidate, rung, work)?, self.tuning.steps / 2, Free::Needed, work)
+        })
+    }
+}

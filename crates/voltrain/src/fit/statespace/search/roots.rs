@@ -1,0 +1,94 @@
+//! Where lineages start. The linear model's best order is often too low for the nonlinear one, so several are carried on.
+
+use rayon::prelude::*;
+use voltrain_statespace::{Free, Subspace};
+
+use super::basis::Integrator;
+use super::bench::Bench;
+use super::candidate::Candidate;
+use super::moves::{BRANCH, Move, SANDWICH};
+use super::work::Work;
+
+/// The ceiling over the largest output that is to be expected.
+const HEADROOM: f64 = 2.5;
+/// A linear model that leaves this share of the variance may have missed the system altogether.
+const POOR: f64 = 0.1;
+/// Small models are not followed if a large one lowers the logarithm of the loss by this much.
+const OUTGROWN: f64 = 1.0;
+
+/// A model, and the first move to be made from it.
+#[derive(Clone)]
+pub struct Opening {
+    pub root: Candidate,
+    pub first: Move,
+    /// Which attempt at that move this is.
+    pub attempt: usize,
+}
+
+#[derive(Default)]
+pub struct Roots {
+    /// The linear models that are trials in their own right.
+    pub linear: Vec<Candidate>,
+    pub openings: Vec<Opening>,
+}
+
+impl Roots {
+    fn open(&mut self, root: &Candidate) {
+        self.openings.push(Opening { root: root.clone(), first: BRANCH, attempt: 0 });
+    }
+}
+
+/// Also tells the bench what the best linear model shows.
+pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
+    let subspaces = bench.subspaces(work);
+    let models = bench.small_models(&subspaces, if bench.wandering { bench.top() } else { 0 }, work);
+    let Some(knee) = bench.knee(&models) else { return Roots::default() };
+    let outputs = bench.problem.records.iter().flat_map(|record| record.outputs().col_iter());
+    let seen = outputs.flat_map(|output| output.iter()).fold(0.0, |peak: f64, y| peak.max(y.abs()));
+    let wandered = if bench.wandering { bench.peak(&models[knee], &bench.loud, work) } else { 0.0 };
+    bench.ceiling = HEADROOM * (seen + wandered);
+    bench.linear_colour = Some(models[knee].colour);
+    let roots = if bench.wandering { wandering } else { settling };
+    roots(bench, &subspaces, &models, knee, work)
+}
+
+/// For outputs that stay about one level: the orders around the knee, order 2, and a large one if that is better.
+fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], knee: usize, work: &Work) -> Roots {
+    let best = &models[knee];
+    let mut roots = Roots::default();
+    let large = bench.large_model(subspaces, best, work);
+    let large = large.and_then(|large| bench.refine(&large, bench.tuning.steps, Free::Needed, work).ok());
+    if let Some(large) = large {
+        roots.open(&large);
+        let outgrown = large.errors.log_loss() < best.errors.log_loss() - OUTGROWN;
+        roots.linear.push(large);
+        if outgrown {
+            return roots;
+        }
+    }
+    roots.linear.extend(models[knee..].iter().take(2).cloned());
+    for (place, model) in models.iter().enumerate() {
+        if model.fit.model.states() == 2 || (knee.saturating_sub(1)..=knee + 2).contains(&place) {
+            roots.open(model);
+        }
+    }
+    if best.errors.log_loss() > POOR.ln() {
+        roots.openings.extend((0..3).map(|attempt| Opening { root: best.clone(), first: SANDWICH, attempt }));
+    }
+    roots
+}
+
+/// For outputs that wander: low orders with each kind of integrator, and with none. No curve reads an integrator that
+/// comes last, so short windows serve it, and they keep the drift of its errors out of the fit.
+fn wandering(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], knee: usize, work: &Work) -> Roots {
+    let short = bench.small_models(subspaces, 0, work);
+    let last = short.par_iter().filter_map(|model| bench.integrating(model, Integrator::Last, work));
+    let first = models.par_iter().filter_map(|model| bench.integrating(model, Integrator::First, work));
+    let mut linear: Vec<Candidate> = last.chain(first).chain(models.par_iter().cloned()).collect();
+    linear.retain(|model| knee == 0 || model.fit.model.states() > 1);
+    let mut roots = Roots::default();
+    linear.iter().for_each(|model| roots.open(model));
+    // Without branches the two kinds are the same.
+    linear.retain(|model| model.integrator != Some(Integrator::First));
+    Roots { linear, ..roots }
+}
