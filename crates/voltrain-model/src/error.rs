@@ -63,6 +63,10 @@ pub enum Error {
         "no measured output is left to score once the first {skip} rows of each record are skipped; give a longer record, or skip fewer rows"
     )]
     NothingToScore { skip: usize },
+    #[error(
+        "none of the first {rows} rows has a measured output to set the state from; give more initial rows, or none"
+    )]
+    NoInitialOutputs { rows: usize },
     #[error("the model is not valid: {0}")]
     InvalidModel(&'static str),
     #[error("the work was stopped")]
@@ -75,6 +79,8 @@ pub enum Error {
     Fit(#[from] voltrain_mvals::Error),
     #[error(transparent)]
     Posterior(#[from] voltrain_bayes::Error),
+    #[error(transparent)]
+    StateSpace(#[from] voltrain_statespace::Error),
     #[error(transparent)]
     Numerics(#[from] voltrain_tt::Error),
 }

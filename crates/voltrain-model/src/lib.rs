@@ -27,7 +27,7 @@ pub use faer;
 pub use figure::Figure;
 pub use file::{FORMAT_VERSION, MAX_MODEL_BYTES};
 pub use kernels::{Estimates, FrequencyResponse, Kernel, Kernels, MAX_KERNEL_ENTRIES};
-pub use member::{Member, Past, Scaling, Structure, Tap, TrainMember};
+pub use member::{Member, Past, Pole, Scaling, StateSpaceMember, Structure, Tap, TrainMember};
 pub use mixture::{Component, mix};
 pub use model::{Input, Model, Output, Share, check_names};
 pub use noise::Noise;
@@ -40,4 +40,7 @@ pub use validation::{
     Correlation, Coverage, Excursion, Finding, FindingKind, InputCorrelation, OutputValidation, Scores, Validation,
 };
 pub use voltrain_lift::{Bound, Corridor, Record};
-pub use {voltrain_bayes as bayes, voltrain_lift as lift, voltrain_mvals as mvals, voltrain_tt as tt};
+pub use {
+    voltrain_bayes as bayes, voltrain_lift as lift, voltrain_mvals as mvals, voltrain_statespace as statespace,
+    voltrain_tt as tt,
+};

@@ -149,12 +149,19 @@ impl Model {
         self.outputs.iter().all(|output| output.noise.is_some())
     }
 
-    /// The rows at the start of a record in which the time before it shows.
+    /// The rows at the start of a record in which the time before it shows. A member that never forgets its start, such
+    /// as an integrator, counts for 0, and its band says so instead.
     pub fn warm_up(&self) -> usize {
-        self.stream_warm_up().saturating_sub(self.lead)
+        self.warm_up_after(0)
     }
 
-    /// The same for a stream, whose outputs come [`Model::lead`] samples late.
+    /// The same once the measured outputs of `initial_rows` rows have set the state of every member that has one.
+    pub fn warm_up_after(&self, initial_rows: usize) -> usize {
+        let unset = self.behaviours().filter(|member| initial_rows == 0 || !member.has_feedback());
+        unset.map(Behaviour::warm_up).max().unwrap_or(0).saturating_sub(self.lead)
+    }
+
+    /// [`Model::warm_up`] for a stream, whose outputs come [`Model::lead`] samples late.
     pub(crate) fn stream_warm_up(&self) -> usize {
         self.behaviours().map(Behaviour::warm_up).max().unwrap_or(0)
     }
@@ -172,7 +179,7 @@ impl Model {
             .fold(0.0, f64::max)
     }
 
-    /// The highest order of any member.
+    /// The highest order of any member. A state-space member with branches has every order, and counts as 3.
     pub fn order(&self) -> usize {
         self.behaviours().map(Behaviour::order).max().unwrap_or(1)
     }
@@ -204,6 +211,22 @@ impl Model {
 
     pub(crate) fn members_of(&self, output: usize) -> impl Iterator<Item = &Member> + Clone {
         self.outputs[output].shares.iter().map(|share| &self.members[share.member])
+    }
+
+    /// The member with feedback that has the largest share in `output`.
+    pub(crate) fn heaviest_with_feedback(&self, output: usize) -> Option<&Member> {
+        let shares = self.outputs[output].shares.iter().rev();
+        let shares = shares.filter(|share| self.members[share.member].behaviour().has_feedback());
+        shares.max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|share| &self.members[share.member])
+    }
+
+    /// What kind of model it is, to open a sentence.
+    pub(crate) fn title(&self) -> &'static str {
+        match self.behaviours().filter(|member| member.has_feedback()).count() {
+            0 => "Volterra model",
+            count if count == self.members.len() => "State-space model",
+            _ => "State-space and Volterra model",
+        }
     }
 
     /// What `member` is, with its delays counted from the outputs, and so negative where it reads ahead.

@@ -6,7 +6,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use voltrain_lift::block::BLOCK;
 
-use crate::{Error, Model, Result};
+use crate::{Error, Model, Record, Result};
 
 /// The standard deviations of a measurement and of the noise-free output.
 type Bands = (Mat<f64>, Mat<f64>);
@@ -57,40 +57,63 @@ impl Model {
     ///
     /// It starts as if the first input had always been held, unless a member has another [`Past`](crate::Past).
     pub fn simulate(&self, inputs: MatRef<'_, f64>) -> Result<Simulation> {
-        self.simulate_observed(inputs, &|_| ControlFlow::Continue(()))
+        self.simulate_from(inputs, Mat::new().as_ref())
     }
 
-    /// [`Model::simulate`] with an observer, which is told the share of the rows that are done. If it breaks, the
-    /// simulation ends with [`Error::Cancelled`].
+    /// [`Model::simulate`] from the state that the measured outputs of the first rows show. `first_outputs` is those
+    /// rows × outputs, with NaN where none was measured. Volterra members have no state, and ignore it.
+    pub fn simulate_from(&self, inputs: MatRef<'_, f64>, first_outputs: MatRef<'_, f64>) -> Result<Simulation> {
+        self.simulate_observed(inputs, first_outputs, true, &|_| ControlFlow::Continue(()))
+    }
+
+    /// [`Model::simulate_from`], with the `bands` or without, and with an observer, which is told the share of the
+    /// rows that are done. If it breaks, the simulation ends with [`Error::Cancelled`].
     pub fn simulate_observed(
         &self,
         inputs: MatRef<'_, f64>,
+        first_outputs: MatRef<'_, f64>,
+        bands: bool,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Simulation> {
-        let warm_up = self.warm_up().min(inputs.nrows());
+        let warm_up = self.warm_up_after(first_outputs.nrows()).min(inputs.nrows());
         let extended = self.extended(inputs)?;
+        let first_outputs = self.for_members(inputs, first_outputs)?;
         let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
-        let (mean, variance) = self.run(inputs, self.has_bands(), observer)?;
-        let bands = self.has_bands().then(|| self.bands(inputs, &mean, variance)).transpose()?;
+        let bands = bands && self.has_bands();
+        let (mean, variance) = self.run(inputs, first_outputs.as_ref(), bands, observer)?;
+        let bands = bands.then(|| self.bands(inputs, &mean, variance)).transpose()?;
         let bands = bands.map(|(sd, model_sd)| (self.advanced(sd), self.advanced(model_sd)));
         Ok(Simulation { mean: self.advanced(mean), bands, warm_up })
     }
 
     /// Only the expected response, which costs far less than the bands.
     pub fn simulate_mean(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let extended = self.extended(inputs)?;
-        let inputs = extended.as_ref().map_or(inputs, Mat::as_ref);
-        Ok(self.advanced(self.expected(inputs)?))
+        Ok(self.simulate_observed(inputs, Mat::new().as_ref(), false, &|_| ControlFlow::Continue(()))?.mean)
+    }
+
+    /// Checks the `first` outputs of a record, and moves them to the members' rows.
+    fn for_members(&self, inputs: MatRef<'_, f64>, first: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let rows = first.nrows();
+        if rows == 0 {
+            return Ok(Mat::new());
+        }
+        voltrain_lift::Error::check_count("outputs", self.outputs.len(), first.ncols())?;
+        Record::new(inputs.get(..rows.min(inputs.nrows()), ..), first)?;
+        let measured = first.col_iter().any(|output| output.iter().any(|value| !value.is_nan()));
+        if !measured && self.behaviours().any(|member| member.has_feedback()) {
+            return Err(Error::NoInitialOutputs { rows });
+        }
+        Ok(faer::concat![[Mat::full(self.lead, first.ncols(), f64::NAN)], [first]])
     }
 
     /// The mean in the members' rows, which are [`Model::lead`] late.
-    pub(crate) fn expected(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.run(inputs, false, &|_| ControlFlow::Continue(()))?.0)
+    pub(crate) fn expected(&self, inputs: MatRef<'_, f64>, first_outputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(self.run(inputs, first_outputs, false, &|_| ControlFlow::Continue(()))?.0)
     }
 
     /// The standard deviation of a measurement in the same rows.
     pub(crate) fn deviations(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let (mean, variance) = self.run(inputs, true, &|_| ControlFlow::Continue(()))?;
+        let (mean, variance) = self.run(inputs, Mat::new().as_ref(), true, &|_| ControlFlow::Continue(()))?;
         Ok(self.bands(inputs, &mean, variance)?.0)
     }
 
@@ -115,10 +138,12 @@ impl Model {
     fn run(
         &self,
         inputs: MatRef<'_, f64>,
+        first_outputs: MatRef<'_, f64>,
         bands: bool,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<(Mat<f64>, Mat<f64>)> {
-        let mut runs = self.behaviours().map(|member| member.start(inputs, bands)).collect::<Result<Vec<_>>>()?;
+        let runs = self.members.iter().map(|member| member.start(inputs, first_outputs, bands));
+        let mut runs = runs.collect::<Result<Vec<_>>>()?;
         let samples = inputs.nrows();
         let mut mean = Mat::zeros(samples, self.outputs.len());
         let mut variance = Mat::zeros(if bands { samples } else { 0 }, self.outputs.len());

@@ -1,5 +1,6 @@
 //! A fitted model. It never changes, so Python threads may share it.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -99,19 +100,24 @@ impl Model {
         Ok((array(py, mean)?, warnings))
     }
 
-    /// The mean, then both standard deviations if the model has them, and warnings.
+    /// The mean, then both standard deviations if they are wanted and the model has them, and warnings.
     fn simulate<'py>(
         &self,
         py: Python<'py>,
         u: Signals<'_>,
+        first_outputs: Option<Signals<'_>>,
+        bands: bool,
         threads: Threads,
     ) -> Result<(Vec<Array<'py>>, Vec<String>)> {
         let model = &self.0;
         let u = view(&u)?;
+        let first = first_outputs.as_ref().map(view).transpose()?.unwrap_or(u.subrows(0, 0));
         let simulation = if u.nrows() < BRIEF_ROWS {
-            threads.run(py, || model.simulate(u))?
+            threads.run(py, || model.simulate_observed(u, first, bands, &|_| ControlFlow::Continue(())))?
         } else {
-            threads.watch(py, None, |watcher| model.simulate_observed(u, &|done| watcher.report("simulating", done)))?
+            threads.watch(py, None, |watcher| {
+                model.simulate_observed(u, first, bands, &|done| watcher.report("simulating", done))
+            })?
         };
         let (mean, bands) = simulation.into_parts();
         let results = std::iter::once(mean).chain(bands.into_iter().flat_map(<[_; 2]>::from));
@@ -122,12 +128,14 @@ impl Model {
         &self,
         experiments: Vec<Experiment<'_>>,
         skip: &Bound<'_, PyAny>,
+        initial_rows: &Bound<'_, PyAny>,
         threads: Threads,
     ) -> Result<(String, String)> {
         let py = skip.py();
         let records = records(&experiments)?;
         let skip = extract("skip", skip, WHOLE)?;
-        describe(&threads.run(py, || self.0.validate(&records, skip))?)
+        let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
+        describe(&threads.run(py, || self.0.validate_from(&records, initial_rows, skip))?)
     }
 
     /// The page, and its validation.
@@ -135,11 +143,14 @@ impl Model {
         &self,
         experiments: Vec<Experiment<'_>>,
         skip: &Bound<'_, PyAny>,
+        initial_rows: &Bound<'_, PyAny>,
         sources: Vec<String>,
         threads: Threads,
     ) -> Result<(String, (String, String))> {
         let records = records(&experiments)?;
-        let options = ReportOptions { skip: extract("skip", skip, WHOLE)?, sources, ..ReportOptions::default() };
+        let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
+        let options =
+            ReportOptions { skip: extract("skip", skip, WHOLE)?, initial_rows, sources, ..ReportOptions::default() };
         let report = threads.run(skip.py(), || self.0.report(&records, &options))?;
         Ok((report.html, describe(&report.validation)?))
     }

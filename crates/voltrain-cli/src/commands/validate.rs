@@ -11,7 +11,7 @@ use crate::files::{self, Destination};
 use crate::{Result, parse};
 
 const AFTER_HELP: &str = "\
-The model runs on the inputs alone; the measured outputs only score it.
+The model runs on the inputs alone; the measured outputs only score it, apart from --initial-rows.
 The columns are those of the fit unless given.
 
 Example:
@@ -26,6 +26,10 @@ pub struct Validate {
     /// Do not score the first N rows of each experiment [default: the model's warm-up]
     #[arg(long, value_name = "N", value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
     skip: Option<usize>,
+
+    /// Set the state from the outputs measured in the first N rows of each experiment; Volterra members have no state
+    #[arg(long, value_name = "N", value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
+    initial_rows: Option<usize>,
 
     /// Print JSON
     #[arg(long)]
@@ -46,12 +50,14 @@ impl Validate {
         let report = self.report.as_deref().map(|path| Destination::file(path, &sources)).transpose()?;
         let model = files::load_model(&self.model)?;
         let experiments = self.data.read(Some(&model), console)?;
+        let initial_rows = self.initial_rows.unwrap_or(0);
         let validation = match &report {
             Some(report) => {
-                write_report(report, &model, &experiments, ReportOptions { skip: self.skip, ..Default::default() })?
+                let options = ReportOptions { skip: self.skip, initial_rows, ..Default::default() };
+                write_report(report, &model, &experiments, options)?
             }
             None => {
-                let validation = model.validate(&records(&experiments)?, self.skip);
+                let validation = model.validate_from(&records(&experiments)?, initial_rows, self.skip);
                 validation.map_err(|error| Experiment::blame(error, &model, &experiments))?
             }
         };

@@ -52,6 +52,11 @@ impl InputFlags {
         self.rows.unwrap_or(Rows::ALL)
     }
 
+    /// The flags that read the `output` columns of `path` as well.
+    pub fn with_outputs(self, path: PathBuf, output: Vec<String>) -> ExperimentFlags {
+        ExperimentFlags { data: vec![path], output, output_data: Vec::new(), inputs: self }
+    }
+
     pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<Signals> {
         let table = self.reading.read_aloud(path, console)?;
         check_model_rate(model, &files::name(path), table.sample_rate())?;

@@ -11,7 +11,7 @@ use voltrain_tt::TensorTrain;
 use super::filters;
 use super::product::{Product, definition};
 use crate::Figure;
-use crate::program::Program;
+use crate::program::{Program, StateSpacePart};
 use crate::{Error, Model, Result};
 
 /// What the names in exported C start with, unless several models share a program.
@@ -42,13 +42,15 @@ impl Model {
             let expected = "a C name: a letter, then letters, digits or underscores";
             return Err(Error::bad_setting("prefix", format!("{prefix:?}"), expected));
         }
-        let Program { offsets, trains: parts } = self.program()?;
+        let Program { offsets, trains: parts, state_spaces } = self.program()?;
         let mut source = Source { prefix, ..Source::default() };
         for part in &parts {
             source.lift(&part.lifting);
             part.trains.iter().for_each(|(train, bound)| source.add(train, bound.as_ref(), part.outputs.start));
         }
-        Ok(source.declarations(self, parts.len()) + &source.definitions(&offsets, parts.len()))
+        state_spaces.iter().enumerate().for_each(|(index, part)| source.add_state_space(index, part));
+        let parts = source.parts.max(1);
+        Ok(source.declarations(self, parts) + &source.definitions(&offsets, parts))
     }
 }
 
@@ -58,6 +60,7 @@ struct Source<'a> {
     prefix: &'a str,
     tables: Vec<String>,
     tiles: BTreeSet<usize>,
+    functions: String,
     step: String,
     parts: usize,
     multiply_adds: usize,
@@ -144,6 +147,16 @@ impl Source<'_> {
         }
     }
 
+    fn add_state_space(&mut self, index: usize, part: &StateSpacePart) {
+        let name = format!("{}_feedback{index}", self.prefix);
+        let code = super::statespace::code(part, &name, &mut |values| self.table(values.into_iter()));
+        self.step += &format!("    {name}(s->history + {}, s->newest + {}, u, sum);\n", self.history, self.parts);
+        self.functions += &code.functions;
+        self.history += code.history;
+        self.parts += code.rings;
+        self.multiply_adds += part.model.multiply_adds();
+    }
+
     fn multiply(&mut self, product: Product, result: &str, matrix: &str, vector: &str) {
         self.tiles.insert(product.tile);
         self.multiply_adds += product.layout().count();
@@ -162,7 +175,10 @@ impl Source<'_> {
     }
 
     fn declarations(&self, model: &Model, parts: usize) -> String {
-        let Self { prefix, multiply_adds, history, row, matrices, .. } = self;
+        let Self { prefix, multiply_adds, history, .. } = self;
+        let title = model.title();
+        let row = self.row.max(1);
+        let matrices = self.matrices.max(1);
         let upper = prefix.to_ascii_uppercase();
         let rank = self.rank.max(1);
         let warm_up = model.stream_warm_up();
@@ -180,7 +196,7 @@ impl Source<'_> {
         let inputs = model.inputs.len();
         let outputs = model.outputs.len();
         format!(
-            r#"/* A Volterra model exported by voltrain: C99, {multiply_adds} multiply-adds per sample.
+            r#"/* {title} exported by voltrain: C99, {multiply_adds} multiply-adds per sample.
  *
 {signals} *
  * Call {prefix}_init once, then {prefix}_step for each sample, at the rate of the training data.
@@ -220,7 +236,7 @@ void {prefix}_step({prefix}_state *s, const double *u, double *y);
     }
 
     fn definitions(&self, offsets: &[f64], parts: usize) -> String {
-        let Self { prefix, history, step, .. } = self;
+        let Self { prefix, history, functions, step, .. } = self;
         let upper = prefix.to_ascii_uppercase();
         let tables = self.tables.concat();
         let products: String = self.tiles.iter().map(|&tile| definition(prefix, tile)).collect();
@@ -231,7 +247,7 @@ void {prefix}_step({prefix}_state *s, const double *u, double *y);
 #ifndef {upper}_DECLARATIONS_ONLY
 {tables}
 /* Each product sets y = W x, a tile of rows at a time. W is stored tile by tile, and column by column in a tile. */
-{products}{bound}
+{products}{bound}{functions}
 void {prefix}_init({prefix}_state *s)
 {{
     for (long k = 0; k < {history}; k++) s->history[k] = 0;

@@ -14,7 +14,7 @@ const VERSION: u32 = 2;
 impl Model {
     /// The mean of the model as JSON that a few lines in any language evaluate. `docs/export.md` describes the fields.
     pub fn to_json(&self) -> Result<String> {
-        let Program { offsets, trains: parts } = self.program()?;
+        let Program { offsets, trains: parts, state_spaces } = self.program()?;
         let outputs =
             self.outputs.iter().zip(offsets).map(|(output, offset)| json!({"name": output.name, "offset": offset}));
         let document = json!({
@@ -25,7 +25,7 @@ impl Model {
             "warm_up": self.stream_warm_up(),
             "latency": self.lead,
             // Readers of version 1 did not check it, but stop where they find no `parts`.
-            "blocks": parts.iter().map(part).collect::<Value>(),
+            "blocks": parts.iter().map(part).chain(state_spaces.iter().map(super::statespace::block)).collect::<Value>(),
         });
         Ok(format!("{document}\n"))
     }

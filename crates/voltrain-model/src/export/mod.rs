@@ -3,6 +3,7 @@
 mod c;
 mod json;
 mod product;
+mod statespace;
 
 pub use c::DEFAULT_C_PREFIX;
 

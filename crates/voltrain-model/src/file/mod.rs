@@ -3,6 +3,7 @@
 //! Bincode stores no field names, so each version has frozen types of its own, converted to and from the live ones.
 
 mod mirror;
+mod statespace;
 mod trains;
 mod v1;
 mod v2;

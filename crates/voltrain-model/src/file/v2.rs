@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::mirror::{Convert, mirror};
+use super::statespace::StateSpace;
 use super::trains::{Lifting, Weights};
 use crate::Result;
 use crate::member;
@@ -25,8 +26,10 @@ struct Member {
 }
 
 #[derive(Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "it lives only while a file is read or written")]
 enum Kind {
     Train { lifting: Lifting, weights: Weights, past: Past, bound: Option<Bound> },
+    StateSpace(StateSpace),
 }
 
 mirror! {
@@ -160,6 +163,7 @@ impl Member {
                 past: train.past().convert(),
                 bound: train.bound().cloned().convert(),
             },
+            member::Kind::StateSpace(model) => Kind::StateSpace(StateSpace::write(model)),
         };
         Self { first_output: member.outputs().start, scalings: member.scalings().to_vec().convert(), kind }
     }
@@ -171,6 +175,7 @@ impl Member {
                 let train = weights.read(lifting, past.convert())?.with_bound(bound.convert())?;
                 crate::Member::of_train(self.first_output, scalings, train)
             }
+            Kind::StateSpace(model) => crate::Member::of_state_space(self.first_output, scalings, model.read()?),
         })
     }
 }

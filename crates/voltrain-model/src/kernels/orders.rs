@@ -10,7 +10,8 @@ impl Model {
     /// [`Model::operating_point`]. Row k is order k, from the constant up, and each output has a column.
     ///
     /// Warm-up rows are left out, unless there are no others. The parts sum to the response, but are correlated, so
-    /// their squares do not sum to its square.
+    /// their squares do not sum to its square. With feedback no order vanishes, and the last row takes all higher ones
+    /// too. A model that does not settle at its operating point has no orders.
     pub fn order_contributions(&self, inputs: MatRef<'_, f64>) -> Result<Mat<f64>> {
         let skip = self.lead + if inputs.nrows() > self.warm_up() { self.warm_up() } else { 0 };
         let extended = self.extended(inputs)?;

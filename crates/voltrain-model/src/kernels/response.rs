@@ -46,7 +46,8 @@ impl Kernels<'_> {
 }
 
 impl Model {
-    /// Where the outputs settle while the inputs stay at each row of `levels` (points × inputs).
+    /// Where the outputs settle while the inputs stay at each row of `levels` (points × inputs). It is an error if
+    /// at some row they do not, as with an integrator.
     pub fn steady_state(&self, levels: MatRef<'_, f64>) -> Result<Estimates> {
         self.check_inputs(levels)?;
         let points: Vec<Vec<f64>> = levels.row_iter().map(|point| point.iter().copied().collect()).collect();

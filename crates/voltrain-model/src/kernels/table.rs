@@ -13,7 +13,8 @@ pub const MAX_KERNEL_ENTRIES: usize = 2_000_000;
 ///
 /// y\[n\] = h₀ + Σ h₁\[i\]·v\[i\] + Σ Σ h₂\[i, j\]·v\[i\]·v\[j\] + …, where v\[(input, lag)\] = u_input\[n − lag\] − u⁰_input.
 ///
-/// [`Model::kernels`] makes one. Kernels above the order of the model are zero, as are lags beyond its memory.
+/// [`Model::kernels`] makes one. A train's kernels are zero above its order and beyond its memory. A state-space
+/// member's go on, and describe it until a branch crosses a knot. If it does not settle at u⁰, it has only the first.
 #[derive(Debug, Clone)]
 pub struct Kernels<'a> {
     pub(super) model: &'a Model,

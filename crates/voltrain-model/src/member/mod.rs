@@ -2,16 +2,18 @@
 
 mod scaling;
 mod seam;
+mod statespace;
 mod train;
 
 use std::ops::Range;
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use voltrain_lift::Record;
 
 pub use scaling::Scaling;
 pub(crate) use seam::{Behaviour, Lesson, Moments};
-pub use seam::{Structure, Tap};
+pub use seam::{Pole, Structure, Tap};
+pub use statespace::StateSpaceMember;
 pub(crate) use train::digits;
 pub use train::{Past, TrainMember};
 
@@ -28,13 +30,19 @@ pub struct Member {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Kind {
-    Train(TrainMember),
+    Train(Box<TrainMember>),
+    StateSpace(Box<StateSpaceMember>),
 }
 
 impl Member {
     /// A Volterra train for the outputs from `first_output` on, each with its scaling.
     pub fn of_train(first_output: usize, scalings: Vec<Scaling>, train: TrainMember) -> Self {
-        Self { first_output, scalings, kind: Kind::Train(train) }
+        Self { first_output, scalings, kind: Kind::Train(train.into()) }
+    }
+
+    /// A state-space model for the outputs from `first_output` on, each with its scaling.
+    pub fn of_state_space(first_output: usize, scalings: Vec<Scaling>, model: StateSpaceMember) -> Self {
+        Self { first_output, scalings, kind: Kind::StateSpace(model.into()) }
     }
 
     /// The outputs of the model that it predicts.
@@ -56,6 +64,15 @@ impl Member {
     pub fn as_train(&self) -> Option<&TrainMember> {
         match &self.kind {
             Kind::Train(train) => Some(train),
+            Kind::StateSpace(_) => None,
+        }
+    }
+
+    /// Its inside, if it is a state-space model.
+    pub fn as_state_space(&self) -> Option<&StateSpaceMember> {
+        match &self.kind {
+            Kind::StateSpace(model) => Some(model),
+            Kind::Train(_) => None,
         }
     }
 
@@ -65,30 +82,51 @@ impl Member {
 
     pub(crate) fn behaviour(&self) -> &dyn Behaviour {
         match &self.kind {
-            Kind::Train(train) => train,
+            Kind::Train(train) => &**train,
+            Kind::StateSpace(model) => &**model,
         }
+    }
+
+    /// Starts at the first row of `inputs`. `first_outputs` has all the outputs of the model, and may have no rows.
+    pub(crate) fn start<'a>(
+        &'a self,
+        inputs: MatRef<'a, f64>,
+        first_outputs: MatRef<'_, f64>,
+        bands: bool,
+    ) -> Result<Box<dyn seam::Run + 'a>> {
+        match first_outputs.nrows() {
+            0 => self.behaviour().start(inputs, bands),
+            _ => self.behaviour().start_from(inputs, self.scaled(first_outputs).as_ref(), bands),
+        }
+    }
+
+    /// Its own outputs among all those of the model, scaled.
+    fn scaled(&self, outputs: MatRef<'_, f64>) -> Mat<f64> {
+        Mat::from_fn(outputs.nrows(), self.scalings.len(), |row, own| {
+            self.scalings[own].apply(outputs[(row, self.first_output + own)])
+        })
     }
 
     pub(crate) fn draw(&self, seed: u64) -> Result<Self> {
         Ok(self.with_kind(match &self.kind {
-            Kind::Train(train) => Kind::Train(train.draw(seed)?),
+            Kind::Train(train) => Kind::Train(train.draw(seed)?.into()),
+            Kind::StateSpace(model) => Kind::StateSpace(model.draw(seed)?.into()),
         }))
     }
 
     /// `batch` has all the outputs of the model, in the user's units.
     pub(crate) fn learn(&self, carried: &[f64], batch: Record<'_>, forgetting: f64) -> Result<Lesson<Self>> {
-        let scaled = Mat::from_fn(batch.samples(), self.scalings.len(), |row, own| {
-            self.scalings[own].apply(batch.outputs()[(row, self.first_output + own)])
-        });
+        let scaled = self.scaled(batch.outputs());
         let batch = Record::new(batch.inputs(), scaled.as_ref())?;
         Ok(match &self.kind {
             Kind::Train(train) => self.wrap(train.learn(carried, batch, forgetting)?, Kind::Train),
+            Kind::StateSpace(model) => self.wrap(model.learn(carried, batch, forgetting)?, Kind::StateSpace),
         })
     }
 
-    fn wrap<K>(&self, lesson: Lesson<K>, kind: fn(K) -> Kind) -> Lesson<Self> {
+    fn wrap<K>(&self, lesson: Lesson<K>, kind: fn(Box<K>) -> Kind) -> Lesson<Self> {
         let Lesson { learnt, rows, ranges, carried } = lesson;
-        Lesson { learnt: learnt.map(|learnt| self.with_kind(kind(learnt))), rows, ranges, carried }
+        Lesson { learnt: learnt.map(|learnt| self.with_kind(kind(learnt.into()))), rows, ranges, carried }
     }
 
     fn with_kind(&self, kind: Kind) -> Self {

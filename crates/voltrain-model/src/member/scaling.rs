@@ -18,6 +18,11 @@ impl Scaling {
         (value - self.offset) / self.scale
     }
 
+    /// The same, but finite for any finite value.
+    pub(crate) fn apply_within_limits(&self, value: f64) -> f64 {
+        self.apply(value).clamp(-f64::MAX, f64::MAX)
+    }
+
     /// The value whose scaled form this is.
     pub fn undo(&self, scaled: f64) -> f64 {
         self.offset + self.scale * scaled

@@ -8,6 +8,7 @@ use std::ops::Range;
 use faer::{Mat, MatRef};
 use serde::Serialize;
 use voltrain_lift::{Record, Span};
+use voltrain_statespace::Curve;
 
 use crate::Result;
 use crate::program::Term;
@@ -21,11 +22,27 @@ pub struct Tap {
     pub lag: isize,
 }
 
+/// A real pole or a pair, as the continuous-time pole s that it samples.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Pole {
+    /// |s| / 2π, in cycles per sample.
+    pub frequency: f64,
+    /// −Re s / |s|: 1 for a lag, and negative if the pole is unstable.
+    pub damping: f64,
+}
+
+impl Pole {
+    /// Whether it is at s = 0, as far as rounding lets one tell.
+    pub fn is_integrator(&self) -> bool {
+        self.frequency < 1e-8
+    }
+}
+
 /// What a member is, in figures. Those that its kind does not have are absent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Structure {
-    /// `volterra`.
+    /// `volterra` or `statespace`.
     pub kind: &'static str,
     /// The dead time of each input.
     pub delays: Vec<isize>,
@@ -37,6 +54,12 @@ pub struct Structure {
     pub memory: Option<usize>,
     /// The features that stand for those lags.
     pub features: Option<usize>,
+    /// The states of a state-space model.
+    pub states: Option<usize>,
+    /// Its static curves.
+    pub branches: Option<usize>,
+    /// Its poles at the operating point, slowest first.
+    pub poles: Option<Vec<Pole>>,
     /// Its posterior, in a few words.
     #[serde(skip)]
     pub posterior: Option<String>,
@@ -93,7 +116,17 @@ pub(crate) trait Behaviour: Sync {
 
     fn has_posterior(&self) -> bool;
 
+    /// Whether it has a state that measured outputs can set, and so a memory with no end.
+    fn has_feedback(&self) -> bool {
+        false
+    }
+
     fn structure(&self) -> Structure;
+
+    /// The static curves in it.
+    fn curves(&self) -> Result<Vec<Curve>> {
+        Ok(Vec::new())
+    }
 
     /// The rows at the start of a record in which the time before it shows.
     fn warm_up(&self) -> usize;
@@ -117,6 +150,11 @@ pub(crate) trait Behaviour: Sync {
 
     /// Starts at the first row of `inputs`, which are finite and as many as it takes.
     fn start<'a>(&'a self, inputs: MatRef<'a, f64>, bands: bool) -> Result<Box<dyn Run + 'a>>;
+
+    /// As [`Behaviour::start`], from the state that the outputs of the first rows show, which are NaN where not measured.
+    fn start_from<'a>(&'a self, inputs: MatRef<'a, f64>, _: MatRef<'_, f64>, bands: bool) -> Result<Box<dyn Run + 'a>> {
+        self.start(inputs, bands)
+    }
 
     /// As [`Behaviour::start`], with the response split into orders 0 to `orders` − 1 about `levels`. Order k of
     /// output l is column k + `orders`·l.

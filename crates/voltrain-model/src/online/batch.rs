@@ -82,7 +82,13 @@ impl Batch {
 
     /// Measured less simulated outputs, for a run that starts at the first of `rows`.
     pub fn errors(&self, model: &Model, rows: Range<usize>) -> Result<Mat<f64>> {
-        Ok(self.outputs().get(rows.clone(), ..) - model.expected(self.inputs().get(rows, ..))?)
+        Ok(self.outputs().get(rows.clone(), ..) - model.expected(self.inputs().get(rows, ..), Mat::new().as_ref())?)
+    }
+
+    /// The same for the first `rows`, from the state that they show. They must have been cleared of glitches.
+    pub fn errors_from_state(&self, model: &Model, rows: usize) -> Result<Mat<f64>> {
+        let outputs = self.outputs().get(..rows, ..);
+        Ok(outputs - model.expected(self.inputs().get(..rows, ..), outputs)?)
     }
 
     pub fn set_input(&mut self, row: usize, input: usize, value: f64) {

@@ -39,7 +39,7 @@ impl Venture {
         let fitted = model.summary.outputs.iter().map(|fit| fit.rows).fold(rows.end, usize::max);
         let far = excursions.into_iter().find(|excursion| !excursion.is_slight_among(fitted));
         let mut venture = Self { beyond: beyond.collect(), usual: Vec::new(), far, rows };
-        let errors = batch.errors(model, 0..venture.rows.end)?;
+        let errors = batch.errors_from_state(model, venture.rows.end)?;
         for (index, output) in model.outputs.iter().enumerate() {
             let noise = output.noise.as_ref().map_or(0.0, |noise| noise.deviations().1);
             venture.usual.push(noise.max(venture.error(model, &errors, index, false)));
@@ -49,7 +49,7 @@ impl Venture {
 
     /// Whether the model that has `learnt` the rows is valid there. It is an error if it is not, and they are far out.
     pub fn succeeded(self, learnt: &Model, batch: &Batch) -> Result<bool> {
-        let errors = batch.errors(learnt, 0..self.rows.end)?;
+        let errors = batch.errors_from_state(learnt, self.rows.end)?;
         let valid = (0..self.usual.len()).all(|l| self.error(learnt, &errors, l, true) <= TOLERANCE * self.usual[l]);
         match self.far {
             Some(Excursion { input, training_range, range, .. }) if !valid => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::{MatMut, MatRef};
 use voltrain_lift::check_inputs;
 
-use crate::program::Program;
+use crate::program::{Program, StateSpaceStream};
 use crate::{Error, Model, Result};
 
 /// Gives the expected output of a model a sample or a block at a time, without allocating. [`Model::stream`] makes one.
@@ -15,6 +15,7 @@ use crate::{Error, Model, Result};
 #[derive(Debug, Clone)]
 pub struct Stream {
     parts: Vec<(Range<usize>, voltrain_lift::Stream)>,
+    state_spaces: Vec<StateSpaceStream>,
     offsets: Vec<f64>,
     sample: Vec<f64>,
     outputs: Vec<f64>,
@@ -24,13 +25,15 @@ pub struct Stream {
 impl Model {
     /// A stream as at the start of a record.
     pub fn stream(&self) -> Result<Stream> {
-        let Program { offsets, trains: parts } = self.program()?;
+        let Program { offsets, trains: parts, state_spaces } = self.program()?;
+        let state_spaces = state_spaces.into_iter().map(StateSpaceStream::new).collect();
         let parts = parts
             .into_iter()
             .map(|part| Ok((part.outputs, voltrain_lift::Stream::nested(&part.lifting, &part.trains)?)));
         let sample = vec![0.0; self.inputs.len()];
         Ok(Stream {
             parts: parts.collect::<Result<_>>()?,
+            state_spaces,
             outputs: offsets.clone(),
             offsets,
             sample,
@@ -48,6 +51,7 @@ impl Stream {
     /// Forgets all past samples.
     pub fn reset(&mut self) {
         self.parts.iter_mut().for_each(|(_, stream)| stream.reset());
+        self.state_spaces.iter_mut().for_each(StateSpaceStream::reset);
     }
 
     /// Takes one value per input and returns one per output.
@@ -87,6 +91,7 @@ impl Stream {
                 .zip(stream.step(&self.sample)?)
                 .for_each(|(sum, part)| *sum += part);
         }
+        self.state_spaces.iter_mut().try_for_each(|part| part.add(&self.sample, &mut self.outputs))?;
         if self.outputs.iter().all(|value| value.is_finite()) { Ok(()) } else { Err(Error::SimulationOverflow { row }) }
     }
 }

@@ -3,8 +3,10 @@
 //! Each member lowers itself to a term, with its weights and output scales multiplied in. Terms that can share work
 //! are then folded into parts.
 
+mod statespace;
 mod trains;
 
+pub(crate) use statespace::{StateSpacePart, StateSpaceStream};
 pub(crate) use trains::{TrainPart, TrainTerm};
 
 use crate::Result;
@@ -12,22 +14,26 @@ use crate::Result;
 /// What one member adds to the outputs.
 pub(crate) enum Term {
     Train(TrainTerm),
+    StateSpace(StateSpacePart),
 }
 
 /// Each output is its offset plus what the parts add to it.
 pub(crate) struct Program {
     pub offsets: Vec<f64>,
     pub trains: Vec<TrainPart>,
+    pub state_spaces: Vec<StateSpacePart>,
 }
 
 impl Program {
     pub fn new(offsets: Vec<f64>, terms: Vec<Term>) -> Result<Self> {
         let mut trains = Vec::new();
+        let mut state_spaces = Vec::new();
         for term in terms {
             match term {
                 Term::Train(train) => trains.push(train),
+                Term::StateSpace(part) => state_spaces.push(part),
             }
         }
-        Ok(Self { offsets, trains: trains::fold(trains)? })
+        Ok(Self { offsets, trains: trains::fold(trains)?, state_spaces })
     }
 }

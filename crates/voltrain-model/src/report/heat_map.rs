@@ -71,7 +71,7 @@ impl Grid {
         let axis = low.first.axis();
         let cells = (SIDE / low.model.inputs.len()).max(2);
         let mut entries: Vec<_> = low.entries(output, input).collect();
-        let kernels = [&low.first, &low.diagonal].map(|kernel| kernel.mean().col(output));
+        let kernels = [&low.first, low.diagonal.as_ref().unwrap_or(&low.first)].map(|kernel| kernel.mean().col(output));
         let peaks = kernels.map(|kernel| extent(entries.iter().map(|&entry| kernel[entry].abs())).1);
         let alive = |&entry: &usize| kernels.iter().zip(peaks).any(|(kernel, peak)| kernel[entry].abs() > 0.01 * peak);
         entries.truncate(entries.iter().rposition(alive).map_or(0, |last| last + 1).max(cells));

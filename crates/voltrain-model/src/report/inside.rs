@@ -7,7 +7,7 @@ use faer::{Mat, MatRef};
 use super::axis::{Axis, extent};
 use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
 use super::heat_map;
-use super::kernels::LowKernels;
+use super::kernels::{LowKernels, if_steady};
 use crate::Figure;
 use crate::{Estimates, Model, Record, Result};
 
@@ -19,9 +19,9 @@ pub(super) struct Inside<'a> {
     model: &'a Model,
     low: LowKernels<'a>,
     /// `LEVELS` rows for each input in turn.
-    steady: Estimates,
+    steady: Option<Estimates>,
     /// Orders × outputs.
-    orders: Mat<f64>,
+    orders: Option<Mat<f64>>,
 }
 
 impl<'a> Inside<'a> {
@@ -30,20 +30,25 @@ impl<'a> Inside<'a> {
         let levels = Mat::from_fn(LEVELS * centre.len(), centre.len(), |row, input| {
             if row / LEVELS == input { sweep(model, input).at((row % LEVELS) as f64) } else { centre[input] }
         });
-        let steady = model.steady_state(levels.as_ref())?;
-        Ok(Self { model, low: LowKernels::new(model)?, steady, orders: pooled_orders(model, records)? })
+        let steady = if_steady(model.steady_state(levels.as_ref()))?;
+        Ok(Self { model, low: LowKernels::new(model)?, steady, orders: if_steady(pooled_orders(model, records))? })
     }
 
     pub fn panels(&self, output: usize) -> Result<String> {
         let inputs = || 0..self.model.inputs.len();
         let nonlinear = self.model.members_of(output).any(|member| member.behaviour().order() > 1);
-        let size = panel(2 * inputs().len() + 1 + usize::from(nonlinear));
+        let nonlinear = nonlinear && self.low.diagonal.is_some();
+        let size =
+            panel(inputs().len() * (1 + self.steady.iter().len()) + self.orders.iter().len() + usize::from(nonlinear));
         let mut html: String = inputs().map(|input| self.first_kernel(size, output, input)).collect();
         if nonlinear {
             html += &heat_map::figure(size, &self.low, output)?;
         }
-        html.extend(inputs().map(|input| self.steady_state(size, output, input)));
-        Ok(html + &self.orders(size, output))
+        if let Some(steady) = &self.steady {
+            html.extend(inputs().map(|input| self.steady_state(size, steady, output, input)));
+        }
+        html.extend(self.orders.iter().map(|orders| self.orders(size, orders, output)));
+        Ok(html)
     }
 
     fn first_kernel(&self, size: Size, output: usize, input: usize) -> String {
@@ -77,12 +82,12 @@ impl<'a> Inside<'a> {
         chart.figure(&format!("First kernel of {name}"), &self.caption("The response to a small pulse"))
     }
 
-    fn steady_state(&self, size: Size, output: usize, input: usize) -> String {
+    fn steady_state(&self, size: Size, steady: &Estimates, output: usize, input: usize) -> String {
         let signal = &self.model.inputs[input];
         let rows = input * LEVELS..(input + 1) * LEVELS;
-        let curve = Curve::new(self.steady.mean(), self.steady.sd(), rows, output);
+        let curve = Curve::new(steady.mean(), steady.sd(), rows, output);
         // One scale for all inputs, so that a weak one looks weak.
-        let all = Curve::new(self.steady.mean(), self.steady.sd(), 0..self.steady.mean().nrows(), output);
+        let all = Curve::new(steady.mean(), steady.sd(), 0..steady.mean().nrows(), output);
         let y = Axis::padded(&self.model.outputs[output].name, all.range());
         let mut chart = Chart::new(size, Axis::new(&signal.name, (signal.min, signal.max)), y);
         curve.draw(&mut chart, sweep(self.model, input));
@@ -90,9 +95,11 @@ impl<'a> Inside<'a> {
         chart.figure(&format!("Steady state against {}", signal.name), &self.caption("The output for a constant input"))
     }
 
-    fn orders(&self, size: Size, output: usize) -> String {
+    fn orders(&self, size: Size, orders: &Mat<f64>, output: usize) -> String {
         let highest = self.model.members_of(output).map(|member| member.behaviour().order()).max().unwrap_or(1);
-        let parts = &self.orders.col_as_slice(output)[1..=highest];
+        let endless = highest > 1 && self.model.heaviest_with_feedback(output).is_some();
+        let highest = if endless { self.model.order() } else { highest };
+        let parts = &orders.col_as_slice(output)[1..=highest];
         let top = extent(parts.iter().copied()).1;
         let y = Axis::new(
             format!("RMS in {}", self.model.outputs[output].name),
@@ -108,7 +115,11 @@ impl<'a> Inside<'a> {
         if highest <= 3 {
             bars().for_each(|(order, part)| chart.label(order, part, &Figure(part).to_string()));
         }
-        chart.figure("Contribution of each order", "Each order's part of this simulation. Parts can cancel.")
+        let rest = if endless { ", the last with all higher ones" } else { "" };
+        chart.figure(
+            "Contribution of each order",
+            &format!("Each order's part of this simulation{rest}. Parts can cancel."),
+        )
     }
 
     fn caption(&self, text: &str) -> String {

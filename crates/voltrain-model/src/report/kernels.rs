@@ -2,7 +2,15 @@
 
 use std::ops::Range;
 
-use crate::{Kernel, Kernels, Model, Result, Tap};
+use crate::{Error, Kernel, Kernels, Model, Result, Tap};
+
+/// `None` for what needs a steady state that the model does not have.
+pub(super) fn if_steady<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::StateSpace(voltrain_statespace::Error::NoSteadyState)) => Ok(None),
+        other => other.map(Some),
+    }
+}
 
 pub(super) struct LowKernels<'a> {
     pub model: &'a Model,
@@ -10,7 +18,7 @@ pub(super) struct LowKernels<'a> {
     pub kernels: Kernels<'a>,
     pub first: Kernel,
     /// The diagonal of the second kernel, on the axis of the first.
-    pub diagonal: Kernel,
+    pub diagonal: Option<Kernel>,
 }
 
 impl<'a> LowKernels<'a> {
@@ -18,7 +26,7 @@ impl<'a> LowKernels<'a> {
         let kernels = model.kernels().about(&model.operating_point())?;
         let first = kernels.table(1)?;
         let kernels = kernels.without_bands();
-        Ok(Self { model, first, diagonal: kernels.diagonal(2)?, kernels })
+        Ok(Self { model, first, diagonal: if_steady(kernels.diagonal(2))?, kernels })
     }
 
     /// The entries of `first` and `diagonal` through which `input` reaches `output`.

@@ -2,6 +2,7 @@
 
 mod axis;
 mod chart;
+mod feedback;
 mod heat_map;
 mod inside;
 mod kernels;

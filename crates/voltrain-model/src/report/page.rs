@@ -15,6 +15,8 @@ use crate::{Model, Record, Result, Scores, Validation, Warning};
 pub struct ReportOptions {
     /// The rows left out at the start of each record, as in [`Model::validate`].
     pub skip: Option<usize>,
+    /// The first rows of each record whose measured outputs set the state, as in [`Model::validate_from`].
+    pub initial_rows: usize,
     /// Where the records came from, such as file names, for the heading.
     pub sources: Vec<String>,
     /// Says that the model was fitted to these records. The whole training data is recognised without it.
@@ -35,16 +37,17 @@ impl Model {
     /// Validates the model on `records`, and lays out the result with the kernels, the steady state and the settings.
     pub fn report(&self, records: &[Record<'_>], options: &ReportOptions) -> Result<Report> {
         let records = &records.iter().flat_map(Record::unbroken).collect::<Vec<_>>();
-        let (simulations, mut validation) = self.simulate_and_validate(records, options.skip)?;
+        let (simulations, mut validation) = self.simulate_and_validate(records, options.initial_rows, options.skip)?;
         validation.training_data |= options.training_data;
         let timeline = Timeline::new(records, validation.skip);
         let inside = Inside::new(self, records)?;
         let sections = validation.outputs.par_iter().enumerate().map(|(index, output)| {
             Ok(format!(
-                "<section class=\"output\" id=\"output-{index}\"><h2><span>Output</span> {}</h2>\n{}{}{}</section>\n",
+                "<section class=\"output\" id=\"output-{index}\"><h2><span>Output</span> {}</h2>\n{}{}{}{}</section>\n",
                 encode_text(&output.name),
                 timeline.output(&output.name, index, records, &simulations),
                 panels("Residual tests and calibration", &residuals::panels(output)),
+                panels("Poles and branches of the heaviest state-space member", &super::feedback::panels(self, index)?),
                 panels("Inside the model, about its operating point", &inside.panels(index)?),
             ))
         });
@@ -54,13 +57,14 @@ impl Model {
         let html = format!(
             r#"<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width,initial-scale=1">
-<title>Volterra model of {title}</title><style>{style}</style></head><body>
-<header><p class="kind">Volterra model report</p><h1>{title}</h1>{data}</header>
+<title>{kind} of {title}</title><style>{style}</style></head><body>
+<header><p class="kind">{kind} report</p><h1>{title}</h1>{data}</header>
 <section>{scores}{findings}</section>
 {sections}<section><h2>Inputs</h2>{inputs}</section>
 <section class="whole"><h2>Model and settings</h2>{settings}</section>
 <footer>{GLOSSARY} Made by voltrain {version}.</footer></body></html>
 "#,
+            kind = self.title(),
             style = include_str!("style.css"),
             data = data(&validation, &options.sources),
             scores = scores(&validation),

@@ -1,6 +1,7 @@
 //! What a fit chose and found.
 
 mod description;
+mod poles;
 mod text;
 mod trials;
 mod warning;

@@ -10,7 +10,7 @@ impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let summary = &self.summary;
         let inputs: Vec<_> = self.inputs.iter().map(|input| input.name.as_str()).collect();
-        write!(f, "Volterra model of {}: method {}", inputs.join(", "), summary.method)?;
+        write!(f, "{} of {}: method {}", self.title(), inputs.join(", "), summary.method)?;
         summary.prior.iter().try_for_each(|prior| write!(f, ", {prior} prior"))?;
         if let Some((precision, noise)) = summary.hyperparameters {
             write!(f, ", precision {}, noise variance {}", Figure(precision), Figure(noise))?;
@@ -23,6 +23,10 @@ impl fmt::Display for Model {
             let members: Vec<_> = self.members_of(index).map(|member| self.structure_of(member)).collect();
             write!(f, "\n{}: {} rows, standard deviation {}", output.name, fit.rows, Figure(fit.deviation))?;
             write!(f, "\n  structure  {}", structure(&members))?;
+            let poles = self.heaviest_with_feedback(index).and_then(|member| member.structure().poles);
+            if let Some(poles) = poles.filter(|poles| !poles.is_empty()) {
+                write!(f, "\n  poles      {}", super::poles::describe(&poles, summary.sample_rate))?;
+            }
             if fit.candidates > 1 {
                 write!(f, "\n  members    {} of {} candidates", members.len(), fit.candidates)?;
             }
@@ -55,6 +59,8 @@ fn structure(members: &[Structure]) -> String {
     };
     let delays: Vec<_> = (0..members[0].delays.len()).filter_map(|p| range(&|member| Some(member.delays[p]))).collect();
     let figures = [
+        ("states", range(&|member| Some(member.states? as isize))),
+        ("branches", range(&|member| Some(member.branches? as isize))),
         ("order", range(&|member| Some(member.order? as isize))),
         ("rank", ranks),
         ("memory", range(&|member| Some(member.memory? as isize))),

@@ -175,7 +175,9 @@ fn input_correlation(model: &Model, output: usize, test: &InputCorrelation) -> F
         ..0 if lag < first => {
             ", so the output leads the input; check the alignment of the columns, or look for feedback".into()
         }
-        _ if lag > last => format!(", past the model's last lag of {last}; fit with a longer memory"),
+        _ if lag > last && model.heaviest_with_feedback(output).is_none() => {
+            format!(", past the model's last lag of {last}; fit with a longer memory")
+        }
         _ if lag < first => format!(", before the model's delay of {first}; fit with a shorter delay"),
         _ => ", within the model's memory; the system has changed, or the model is too simple for this input".into(),
     };

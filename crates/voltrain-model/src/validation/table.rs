@@ -25,11 +25,15 @@ impl Validation {
     /// Which rows were simulated and which left out, as a sentence.
     pub(crate) fn scope(&self) -> String {
         let Self { total_rows, records, skip, skipped_rows, .. } = self;
-        match (records, skip) {
+        let scope = match (records, skip) {
             (1, _) => format!("Free simulation of {total_rows} rows; {skipped_rows} warm-up rows left out."),
             _ => format!(
                 "Free simulation of {total_rows} rows in {records} records; {skipped_rows} warm-up rows left out (the first {skip} of each)."
             ),
+        };
+        match self.initial_rows {
+            0 => scope,
+            rows => format!("{scope} The measured outputs of the first {rows} rows set the state."),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Simulating records and scoring each output.
 
+use std::ops::ControlFlow;
+
 use faer::{ColRef, MatRef};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -24,6 +26,8 @@ pub struct Validation {
     pub records: usize,
     /// The rows in all records, scored or not.
     pub total_rows: usize,
+    /// The first rows of each record whose measured outputs set the state. 0 for a model that has none.
+    pub initial_rows: usize,
     /// The rows left out at the start of each record.
     pub skip: usize,
     /// The rows left out in that way from all records.
@@ -65,21 +69,39 @@ impl Model {
     /// The first `skip` rows of each record are not scored, by default [`Model::warm_up`]. Nor are NaN outputs.
     /// After a gap, a record starts anew.
     pub fn validate(&self, records: &[Record<'_>], skip: Option<usize>) -> Result<Validation> {
+        self.validate_from(records, 0, skip)
+    }
+
+    /// [`Model::validate`], with the state set by the outputs in the first `initial_rows` rows of each record, as in
+    /// [`Model::simulate_from`]. `skip` is by default [`Model::warm_up_after`] those rows.
+    pub fn validate_from(
+        &self,
+        records: &[Record<'_>],
+        initial_rows: usize,
+        skip: Option<usize>,
+    ) -> Result<Validation> {
         let records: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
-        Ok(self.simulate_and_validate(&records, skip)?.1)
+        Ok(self.simulate_and_validate(&records, initial_rows, skip)?.1)
     }
 
     pub(crate) fn simulate_and_validate(
         &self,
         records: &[Record<'_>],
+        initial_rows: usize,
         skip: Option<usize>,
     ) -> Result<(Vec<Simulation>, Validation)> {
-        let skip = skip.unwrap_or(self.warm_up());
+        let skip = skip.unwrap_or(self.warm_up_after(initial_rows));
         self.check_scorable(records, skip)?;
         let inputs: Vec<_> = records.iter().map(Record::inputs).collect();
-        let simulations = inputs.iter().map(|&u| self.simulate(u)).collect::<Result<Vec<_>>>()?;
-        let linear = self.linear().map(|linear| inputs.iter().map(|&u| linear.simulate_mean(u)).collect());
-        let linear: Option<Vec<_>> = linear.transpose()?;
+        let simulate = |model: &Model, bands| {
+            let run = |record: &Record<'_>| {
+                let first = record.outputs().get(..initial_rows.min(record.samples()), ..);
+                model.simulate_observed(record.inputs(), first, bands, &|_| ControlFlow::Continue(()))
+            };
+            records.iter().map(run).collect::<Result<Vec<_>>>()
+        };
+        let simulations = simulate(self, true)?;
+        let linear = self.linear().map(|linear| simulate(&linear, false)).transpose()?;
         let longest = records.iter().map(Record::samples).max().unwrap_or(0);
         let max_lag = (2 * self.warm_up() + 100).min(longest / 2);
         let input =
@@ -91,7 +113,7 @@ impl Model {
             max_lag,
             means: simulations.iter().map(Simulation::mean).collect(),
             sds: simulations.iter().map(Simulation::sd).collect(),
-            linear: linear.as_ref().map(|means| means.iter().map(|mean| mean.as_ref()).collect()),
+            linear: linear.as_ref().map(|simulations| simulations.iter().map(Simulation::mean).collect()),
             inputs: (0..self.inputs.len()).into_par_iter().map(input).collect(),
         };
         let outputs: Vec<_> = (0..self.outputs.len()).into_par_iter().map(|index| comparison.output(index)).collect();
@@ -101,6 +123,7 @@ impl Model {
             outputs,
             records: records.len(),
             total_rows: records.iter().map(Record::samples).sum(),
+            initial_rows: if self.behaviours().any(|member| member.has_feedback()) { initial_rows } else { 0 },
             skip,
             skipped_rows: records.iter().map(|record| record.samples().min(skip)).sum(),
             excursions,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import ExtrapolationWarning, NotFittedError, warn
 from ._results import Report, Simulation, Validation, attributes
-from ._signals import Array, Layout, Side, Signals, is_several
+from ._signals import Array, Layout, Side, Signals, is_several, split
 from ._stream import Stream
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Fitted:
 
     @property
     def warm_up_(self) -> int:
-        """The number of rows at the start of a record in which the memory reaches before it."""
+        """The number of rows at the start of a record in which the unknown time before it still shows."""
         return self._model.warm_up
 
     @property
@@ -109,15 +109,20 @@ class Fitted:
         """What the fit chose and found, in the words of the command line."""
         return str(self._model)
 
-    def predict(self, u: Signals, return_std: bool = False) -> Any:
+    def predict(self, u: Signals, return_std: bool = False, *, initial_outputs: Signals | None = None) -> Any:
         """Simulate the response to ``u``, as if its first row had always been held.
 
         Returns the expected output, or with ``return_std`` that and the standard deviation of a new measurement.
         Each is 1-D if ``y`` was in the fit, a pandas object if ``u`` is, and a list for a list of experiments.
+
+        ``initial_outputs``, such as ``y[:50]``, are the outputs measured in the first rows. They set the state of
+        state-space members.
         """
         if return_std:
             self._require_bands()
-            return self.simulate(u)[:2]
+            return self._simulate(u, initial_outputs, True)[:2]
+        if initial_outputs is not None:
+            return self._simulate(u, initial_outputs, False).mean
         model, layout = self._state or self._fitted()
         if type(u) is not np.ndarray and is_several(u):
             return [self.predict(one) for one in u]
@@ -126,13 +131,18 @@ class Fitted:
             warn(warnings, ExtrapolationWarning)
         return layout.like(u, mean)
 
-    def simulate(self, u: Signals) -> Simulation:
+    def simulate(self, u: Signals, *, initial_outputs: Signals | None = None) -> Simulation:
         """Like ``predict``, with the standard deviations of both a new measurement and the noise-free output."""
+        return self._simulate(u, initial_outputs, True)
+
+    def _simulate(self, u: Signals, first: Signals | None, with_bands: bool) -> Simulation:
         model, layout = self._fitted()
         if is_several(u):
-            parts = zip(*(self.simulate(one) for one in u))
+            pairs = zip(u, [None] * len(u) if first is None else split(u, first)[1])
+            parts = zip(*(self._simulate(one, its_first, with_bands) for one, its_first in pairs))
             return Simulation(*(None if part[0] is None else list(part) for part in parts))
-        results, warnings = model.simulate(layout.inputs.array(u), self.n_jobs)
+        outputs = None if first is None else layout.outputs.array(first)
+        results, warnings = model.simulate(layout.inputs.array(u), outputs, with_bands, self.n_jobs)
         warn(warnings, ExtrapolationWarning)
         mean, *bands = (layout.like(u, result) for result in results)
         return Simulation(mean, *(bands or [None, None]))
@@ -160,15 +170,16 @@ class Fitted:
         """A simulator that keeps its history between calls."""
         return Stream(*self._fitted())
 
-    def validate(self, u: Signals, y: Signals, *, skip: int | None = None) -> Validation:
+    def validate(self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0) -> Validation:
         """Simulate from ``u`` alone and compare with ``y``: errors, band coverage and residual tests.
 
         The first ``skip`` rows of each experiment are not scored, by default ``warm_up_``. Nor are NaN outputs.
+        The outputs in the first ``initial_rows`` set the state of state-space members, which then need no warm-up.
         """
         model, layout = self._fitted()
-        return Validation(*model.validate(layout.experiments(u, y), skip, self.n_jobs), layout.flat)
+        return Validation(*model.validate(layout.experiments(u, y), skip, initial_rows, self.n_jobs), layout.flat)
 
-    def score(self, u: Signals, y: Signals, *, skip: int = 0) -> float:
+    def score(self, u: Signals, y: Signals, *, skip: int = 0, initial_rows: int = 0) -> float:
         """R², averaged over the outputs that were measured.
 
         As in scikit-learn every row counts, so that models of different memory are compared on the same rows.
@@ -176,16 +187,18 @@ class Fitted:
         """
         scores = [
             float(output.rmse == 0) if output.fit_percent is None else 1 - (1 - output.fit_percent / 100) ** 2
-            for output in self.validate(u, y, skip=skip).outputs
+            for output in self.validate(u, y, skip=skip, initial_rows=initial_rows).outputs
             if output.rows
         ]
         return float(np.mean(scores))
 
-    def report(self, u: Signals, y: Signals, *, skip: int | None = None, sources: Sequence[str] = ()) -> Report:
+    def report(
+        self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, sources: Sequence[str] = ()
+    ) -> Report:
         """``validate`` as an HTML page, with plots, kernels and settings. ``sources`` names the data in its heading."""
         model, layout = self._fitted()
         sources = [sources] if isinstance(sources, str) else sources
-        page, validation = model.report(layout.experiments(u, y), skip, sources, self.n_jobs)
+        page, validation = model.report(layout.experiments(u, y), skip, initial_rows, sources, self.n_jobs)
         return Report(page, Validation(*validation, layout.flat))
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -88,6 +88,14 @@ impl Stream {
         }
     }
 
+    /// Forgets all inputs: the next sample is the first.
+    pub fn reset(&mut self) {
+        self.state.x.copy_from_slice(&self.model.parts.start);
+        self.state.loudness = 1.0;
+        self.state.age = 0.0;
+        self.lines.iter_mut().for_each(VecDeque::clear);
+    }
+
     /// The outputs for one more sample of the inputs.
     pub fn step(&mut self, inputs: &[f64]) -> Result<&[f64]> {
         check_count("inputs", self.model.inputs(), inputs.len())?;

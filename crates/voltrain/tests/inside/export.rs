@@ -9,6 +9,7 @@ use voltrain::faer::Mat;
 use voltrain::lift::Lifting;
 use voltrain::{DEFAULT_C_PREFIX, Model};
 
+use crate::feedback::with_feedback;
 use crate::support::{DEFAULT, MIXED, assert_close, assorted, mixture, noise, paper, record};
 
 const STRICT: [&str; 6] = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-O2"];
@@ -42,7 +43,7 @@ fn with_awkward_names() -> Model {
 
 #[test]
 fn the_c_compiles_without_warnings_and_equals_the_simulation() {
-    for model in assorted().into_iter().chain([with_awkward_names()]) {
+    for model in assorted().into_iter().chain(with_feedback()).chain([with_awkward_names()]) {
         assert_equals_simulation(&model, |folder| {
             fs::write(folder.join("model.c"), model.to_c(DEFAULT_C_PREFIX).unwrap()).unwrap();
             fs::write(folder.join("main.c"), example("c")).unwrap();
@@ -67,7 +68,7 @@ fn the_documented_python_evaluates_the_json() {
     let main = "import json
 u = [[float(word) for word in line.split()] for line in open('u.txt')]
 for row in simulate(json.load(open('model.json', encoding='utf-8')), u): print(*row)";
-    for model in assorted().into_iter().chain([with_awkward_names()]) {
+    for model in assorted().into_iter().chain(with_feedback()).chain([with_awkward_names()]) {
         assert_equals_simulation(&model, |folder| {
             fs::write(folder.join("model.json"), model.to_json().unwrap()).unwrap();
             run(folder, Command::new("python3").arg("-c").arg(example("python") + main))
@@ -79,7 +80,7 @@ for row in simulate(json.load(open('model.json', encoding='utf-8')), u): print(*
 #[ignore = "needs GNU Octave 7 or later"]
 fn the_documented_matlab_evaluates_the_json() {
     let main = "fprintf('%.17g ', simulate(jsondecode(fileread('model.json')), load('u.txt'))')";
-    for model in assorted() {
+    for model in assorted().into_iter().chain(with_feedback()) {
         assert_equals_simulation(&model, |folder| {
             fs::write(folder.join("model.json"), model.to_json().unwrap()).unwrap();
             fs::write(folder.join("simulate.m"), example("matlab")).unwrap();

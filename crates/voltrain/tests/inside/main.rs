@@ -3,6 +3,7 @@
 mod bound;
 #[cfg(feature = "export")]
 mod export;
+mod feedback;
 mod harm;
 mod kernels;
 mod lead;

@@ -1,10 +1,11 @@
 use voltrain::faer::Mat;
 
+use crate::feedback::with_feedback;
 use crate::support::{MIXED, assert_close, assorted, noise};
 
 #[test]
 fn a_stream_equals_the_simulation_however_the_input_is_cut_and_never_allocates() {
-    for model in assorted() {
+    for model in assorted().into_iter().chain(with_feedback()) {
         let u = noise(300, model.inputs().len(), 1);
         let (expected, mut stream) = (model.simulate_mean(u.as_ref()).unwrap(), model.stream().unwrap());
         let results = [1, 7, 300].map(|cut| {

@@ -121,6 +121,7 @@ impl Behaviour for TrainMember {
             memory: Some(self.lifting.memory()),
             features: Some(self.lifting.width() - 1),
             posterior: self.posterior().map(|posterior| self.describe(posterior)),
+            ..Structure::default()
         }
     }
 

@@ -1,0 +1,60 @@
+//! Panels for a member with feedback: its poles, and each branch's curve over where the training data was.
+
+use voltrain_statespace::Curve;
+
+use super::axis::{Axis, extent};
+use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
+use crate::{Model, Pole, Result};
+
+/// The share of a panel's height that the tallest bar of a histogram takes.
+const TALLEST: f64 = 0.35;
+
+/// For the heaviest such member of `output`, if it has one.
+pub(super) fn panels(model: &Model, output: usize) -> Result<String> {
+    let Some(member) = model.heaviest_with_feedback(output) else { return Ok(String::new()) };
+    let curves = member.behaviour().curves()?;
+    let size = panel(1 + curves.len());
+    let poles = member.structure().poles.filter(|poles| !poles.is_empty());
+    let mut html = poles.map(|poles| pole_map(size, &poles, model.summary.sample_rate)).unwrap_or_default();
+    html.extend(curves.iter().enumerate().map(|(index, curve)| branch(size, index, curve)));
+    Ok(html)
+}
+
+fn pole_map(size: Size, poles: &[Pole], sample_rate: Option<f64>) -> String {
+    let (integrators, others): (Vec<Pole>, Vec<Pole>) = poles.iter().partition(|pole| pole.is_integrator());
+    let place = |pole: &Pole| ((pole.frequency * sample_rate.unwrap_or(1.0)).log10(), pole.damping);
+    let points: Vec<_> = others.iter().map(place).collect();
+    let nyquist = (0.5 * sample_rate.unwrap_or(1.0)).log10();
+    let (low, high) = extent(points.iter().map(|point| point.0).chain([nyquist]));
+    let decades = (low - 0.1).floor() as i32..=(high + 0.1).ceil() as i32;
+    let unit = if sample_rate.is_some() { "Hz" } else { "cycles per sample" };
+    let x = Axis::new(format!("frequency ({unit})"), (f64::from(*decades.start()), f64::from(*decades.end())));
+    let label = |power: i32| if power.abs() < 4 { 10f64.powi(power).to_string() } else { format!("1e{power}") };
+    let every = decades.clone().count().div_ceil(6);
+    let x = x.with_ticks(decades.step_by(every).map(|power| (f64::from(power), label(power))).collect());
+    let y = Axis::padded("damping ratio", extent(points.iter().map(|point| point.1).chain([0.0])));
+    let mut chart = Chart::new(size, x, y);
+    chart.level("zero", 0.0);
+    chart.upright("guide", nyquist);
+    chart.dots("simulated", &points);
+    let hidden =
+        if integrators.is_empty() { String::new() } else { format!(" Not shown: {} at 0.", integrators.len()) };
+    chart.figure("Poles", &format!("A dot is a pair, or a real pole at damping 1. The dashed line is Nyquist.{hidden}"))
+}
+
+fn branch(size: Size, index: usize, Curve { z, shares, value, sd }: &Curve) -> String {
+    let (first, last) = extent(z.iter().copied());
+    let spacing = Spacing { first, step: (last - first) / (z.len() - 1).max(1) as f64 };
+    let band = band_ends(value, sd.as_deref().unwrap_or_default());
+    let y = Axis::padded("value (scaled)", with_band(extent(value.iter().copied()), extent(band.concat())));
+    let height = TALLEST * (y.high - y.low) / extent(shares.iter().copied()).1;
+    let half = spacing.step / 2.0;
+    let bars: Vec<_> =
+        z.iter().zip(shares).map(|(z, share)| ((z - half, z + half), (y.low, y.low + share * height))).collect();
+    let mut chart = Chart::new(size, Axis::new("argument (scaled)", (first - half, last + half)), y);
+    chart.boxes("histogram", bars);
+    chart.band("band", spacing, &band[0], &band[1]);
+    chart.line("simulated", spacing, value);
+    let band = if sd.is_some() { ", with the 95% band of its shape" } else { "" };
+    chart.figure(&format!("Branch {}", index + 1), &format!("Its curve{band}. Grey shows where the training data was."))
+}
