@@ -207,20 +207,20 @@ fn tails<T>(items: &mut [T], key: impl Fn(&T) -> f64) -> (&[T], &[T]) {
     (&items[..count], &items[upper..])
 }
 
-/// The regression of the output on the linear part, given as (linear part, output), within both tails of the former. Tails with no length, as
+/// The regression of the output on the linear part, given as (linear part, output), within both tails of the former.
+/// It is taken three standard errors high, so that noise does not flatten a straight line. Tails with no length, as
 /// under an input of two levels, give 1.
 fn outer_slope(mut points: Vec<(f64, f64)>) -> f64 {
     let (low, high) = tails(&mut points, |point| point.0);
-    let centre = |tail: &[(f64, f64)]| tail.iter().map(|point| point.0).sum::<f64>() / tail.len() as f64;
-    let prior = 1e-5 * low.len() as f64 * (centre(high) - centre(low)).powi(2) + f64::MIN_POSITIVE;
-    let mut products = prior;
-    let mut squares = prior;
+    let mut centred = Vec::new();
     for tail in [low, high] {
-        let centre = centre(tail);
-        for (linear, output) in tail {
-            products += (linear - centre) * output;
-            squares += (linear - centre).powi(2);
-        }
+        let mean = |of: fn(&(f64, f64)) -> f64| tail.iter().map(of).sum::<f64>() / tail.len() as f64;
+        let centre = (mean(|point| point.0), mean(|point| point.1));
+        centred.extend(tail.iter().map(|(linear, output)| (linear - centre.0, output - centre.1)));
     }
-    (products / squares).clamp(0.0, 1.0)
+    let squares: f64 = centred.iter().map(|(linear, _)| linear * linear).sum();
+    let slope = centred.iter().map(|(linear, output)| linear * output).sum::<f64>() / squares;
+    let misfit: f64 = centred.iter().map(|(linear, output)| (output - slope * linear).powi(2)).sum();
+    let steepest = slope + 3.0 * (misfit / (squares * (centred.len() as f64 - 3.0))).sqrt();
+    if steepest.is_nan() { 1.0 } else { steepest.clamp(0.0, 1.0) }
 }

@@ -7,8 +7,9 @@ use faer::Mat;
 use super::batch::Batch;
 use crate::{Error, Excursion, Model, Result};
 
-/// Errors beyond the range may be this many times those that are usual within it.
-const TOLERANCE: f64 = 2.0;
+/// Errors beyond the range may be this many times those that are usual within it, apart from chance. It is tight
+/// because they are errors on the very rows that were learnt.
+const TOLERANCE: f64 = 1.25;
 
 /// New rows in which some input leaves the range, as the model saw them before it learnt from them.
 pub(super) struct Venture {
@@ -50,7 +51,9 @@ impl Venture {
     /// Whether the model that has `learnt` the rows is valid there. It is an error if it is not, and they are far out.
     pub fn succeeded(self, learnt: &Model, batch: &Batch) -> Result<bool> {
         let errors = batch.errors_from_state(learnt, self.rows.end)?;
-        let valid = (0..self.usual.len()).all(|l| self.error(learnt, &errors, l, true) <= TOLERANCE * self.usual[l]);
+        let count = self.beyond[self.rows.clone()].iter().filter(|beyond| **beyond).count();
+        let tolerance = TOLERANCE + 2.0 / (count.max(1) as f64).sqrt();
+        let valid = (0..self.usual.len()).all(|l| self.error(learnt, &errors, l, true) <= tolerance * self.usual[l]);
         match self.far {
             Some(Excursion { input, training_range, range, .. }) if !valid => {
                 Err(Error::BeyondUpdate { input, training_range, range })

@@ -44,6 +44,17 @@ fn a_nearly_linear_system_is_followed_far_out() {
 }
 
 #[test]
+fn noise_does_not_flatten_a_linear_system() {
+    for seed in 0..4 {
+        let u = input(400, 1.0, seed);
+        let model =
+            Volterra::new().order(3).memory(2).fit(&record(&u, &(&u + noise(400, 1, 9 + seed) * 0.02))).unwrap();
+        let loud = input(1000, 5.0, 5);
+        assert!(error(&model, &loud, &loud) < 0.04);
+    }
+}
+
+#[test]
 fn within_its_data_a_member_is_its_polynomial() {
     let u = input(1000, 0.6, 7);
     for train in QUIET.members().iter().filter_map(|member| member.as_train()).filter(|train| train.train().order() > 1)
