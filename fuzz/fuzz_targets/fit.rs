@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     settings.precision = has(4).then_some(2.0);
     settings.noise_variance = has(5).then_some(0.1);
     settings.prior = has(6).then_some(if has(7) { Prior::Decay } else { Prior::Tikhonov });
-    settings.effort = (method == Method::Auto).then_some(Effort::Quick);
+    settings.effort = method.searches().then_some(Effort::Quick);
     if let Ok(mut model) = settings.sweeps(2).fit(&records) {
         voltrain_fuzz::check_model(&model);
         if model.validate(&records, None).is_ok() && model.update(&records, 0.9).is_ok() {

@@ -137,6 +137,11 @@ impl Span {
         spans.iter().map(|span| span.rows.len()).sum()
     }
 
+    /// Each row of `spans` in turn, as (record, row).
+    pub fn listed(spans: &[Span]) -> impl Iterator<Item = (usize, usize)> {
+        spans.iter().flat_map(|span| span.rows.clone().map(|row| (span.record, row)))
+    }
+
     /// The rows at positions `range` when `spans` are laid end to end.
     pub fn slice(spans: &[Span], range: Range<usize>) -> Vec<Span> {
         let mut before = 0;

@@ -44,7 +44,7 @@ macro_rules! choices {
 choices! {
     /// How the model is fitted.
     Method, "method" {
-        /// Scales the signals, uses the decaying prior, chooses every setting not given and calibrates the bands.
+        /// Searches both families, chooses every setting not given, averages several models and calibrates the bands.
         #[default]
         Auto = "auto",
         /// A fixed structure, with the prior in every core update, then the posterior of one core.
@@ -55,6 +55,17 @@ choices! {
         Mvals = "mvals",
         /// Two-core updates split by SVD, which find the ranks.
         Mvmals = "mvmals",
+        /// `Auto` with Volterra trains only.
+        Volterra = "volterra",
+        /// `Auto` with state-space models only.
+        StateSpace = "statespace",
+    }
+}
+
+impl Method {
+    /// Whether it chooses the structure.
+    pub fn searches(self) -> bool {
+        matches!(self, Self::Auto | Self::Volterra | Self::StateSpace)
     }
 }
 

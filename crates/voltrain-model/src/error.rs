@@ -19,6 +19,14 @@ pub enum Error {
     MissingSetting { method: Method, setting: &'static str },
     #[error("{setting} has no effect with method {method}; leave it out, or use {instead}")]
     UnusedSetting { method: Method, setting: &'static str, instead: &'static str },
+    #[error(
+        "{of_trains} is a setting of Volterra trains and {of_state_space} one of state-space models; leave one out"
+    )]
+    TwoFamilies { of_trains: &'static str, of_state_space: &'static str },
+    #[error(
+        "no state-space model of this structure could be fitted to the data; give fewer states or branches, measure for longer, or use method auto"
+    )]
+    NoStateSpaceModel,
     #[error("`{name}` occurs twice among the {signals}; name each signal once")]
     RepeatedName { signals: &'static str, name: String },
     #[error("only {found} rows can be used and this fit needs {needed}; {remedy}")]
@@ -88,7 +96,13 @@ pub enum Error {
 impl Error {
     /// Whether the settings are wrong whatever the data.
     pub fn is_usage(&self) -> bool {
-        matches!(self, Self::BadSetting { .. } | Self::MissingSetting { .. } | Self::UnusedSetting { .. })
+        matches!(
+            self,
+            Self::BadSetting { .. }
+                | Self::MissingSetting { .. }
+                | Self::UnusedSetting { .. }
+                | Self::TwoFamilies { .. }
+        )
     }
 
     /// [`Error::BadSetting`].

@@ -51,6 +51,8 @@ impl<'py> Keywords<'_, 'py> {
         settings.ranks = self.one_or_many("rank", WHOLE)?;
         settings.delays = self.one_or_many("delay", "a whole number")?;
         settings.keep_all_rows = self.0.get_item("keep_all_rows")?.map(|flag| flag.is_truthy()).transpose()?;
+        settings.states = self.get("states", WHOLE)?;
+        settings.branches = self.get("branches", WHOLE)?;
         settings.max_rank = self.get("max_rank", WHOLE)?;
         settings.basis = self.basis()?;
         settings.prior = self.choice("prior")?;

@@ -49,6 +49,10 @@ settings! {
     memory: usize,
     /// One rank for all bonds, or one per bond. Ranks above what the shape allows are lowered.
     ranks: Vec<usize>,
+    /// The number of states of a state-space model.
+    states: usize,
+    /// Its number of branches; 0 is a linear model.
+    branches: usize,
     /// The dead time in samples: one for all inputs, or one per input. With a negative one the model reads ahead.
     delays: Vec<isize>,
     /// Whether [`Method::Auto`] fits spikes, frozen stretches and idle rows too; by default it leaves them out.

@@ -143,7 +143,7 @@ impl Input {
     fn fit_job(self: Arc<Self>, method: Method) -> Result<Job> {
         let fixed = Volterra::new().method(method).order(3).memory(self.memory).sweeps(3).tolerance(0.0);
         let (settings, solver): (_, &dyn LocalSolver) = match method {
-            Method::Auto => (Volterra::new(), &Ridge::new(1.0)),
+            Method::Auto | Method::Volterra | Method::StateSpace => (Volterra::new().method(method), &Ridge::new(1.0)),
             Method::Mvals => (fixed.rank(4), &MinimumNorm),
             Method::Mvmals => (fixed.max_rank(4), &MinimumNorm),
             Method::Bamvals => (fixed.rank(4).precision(1.0).noise_variance(0.0025), &MinimumNorm),

@@ -15,11 +15,13 @@ use crate::{Failure, Result, describe};
 
 const AFTER_HELP: &str = "\
 Methods:
-  auto     chooses every setting not given, averages several models and calibrates the error bars
-  map      a fixed structure, with the prior in every update; needs --order, --memory and --rank
-  bamvals  mvals, then one Bayesian update; needs --order, --memory and --rank
-  mvals    least squares, without a prior or error bars; needs --order, --memory and --rank
-  mvmals   like mvals, but finds the ranks; needs --order and --memory
+  auto        searches both families below, averages several models and calibrates the error bars
+  statespace  the same with state-space models only: linear dynamics with static curves wired around them
+  volterra    the same with Volterra trains only
+  map         a fixed train, with the prior in every update; needs --order, --memory and --rank
+  bamvals     mvals, then one Bayesian update; needs --order, --memory and --rank
+  mvals       least squares, without a prior or error bars; needs --order, --memory and --rank
+  mvmals      like mvals, but finds the ranks; needs --order and --memory
 
 --input and --output may be left out for a file that holds only one signal.
 

@@ -9,7 +9,7 @@ use voltrain_io::{ErrorKind, ReadOptions, Rows};
 use crate::data::{ReadFlags, matrix};
 use crate::{Result, files, parse};
 
-const STRUCTURE: &str = "Structure (method auto chooses what is not given)";
+const STRUCTURE: &str = "Structure (method auto chooses what is not given; a setting of one family selects it)";
 const PRIOR: &str = "Prior and noise (chosen from the data unless given)";
 const SOLVER: &str = "Method";
 
@@ -24,6 +24,16 @@ pub struct Settings {
     #[arg(long, value_name = "M", help_heading = STRUCTURE)]
     #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
     memory: Option<usize>,
+
+    /// The number of states of a state-space model
+    #[arg(long, value_name = "N", help_heading = STRUCTURE)]
+    #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
+    states: Option<usize>,
+
+    /// Its number of nonlinear branches; 0 is a linear model
+    #[arg(long, value_name = "K", help_heading = STRUCTURE)]
+    #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
+    branches: Option<usize>,
 
     /// The dead time in samples: one for all inputs, or one for each; negative if the output comes first
     #[arg(long, value_name = "K[,K...]", value_delimiter = ',', help_heading = STRUCTURE)]
@@ -121,6 +131,8 @@ impl Settings {
         let mut settings = Volterra::new();
         settings.order = self.order;
         settings.memory = self.memory;
+        settings.states = self.states;
+        settings.branches = self.branches;
         settings.delays = self.delay.clone();
         settings.ranks = self.rank.clone();
         settings.max_rank = self.max_rank;

@@ -76,7 +76,7 @@ impl Experiment {
 pub(super) fn check_model_rate(model: &Model, file: &str, rate: Option<f64>) -> Result {
     match (model.summary().sample_rate, rate) {
         (Some(fitted), Some(rate)) if fitted != rate => Err(Failure::data(format!(
-            "{file} is sampled at {rate} Hz but the model was fitted at {fitted} Hz; resample it"
+            "{file} is sampled at {rate} Hz but the model was fitted at {fitted} Hz; resample it to that rate"
         ))),
         _ => Ok(()),
     }

@@ -59,8 +59,8 @@ impl InputFlags {
 
     pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<Signals> {
         let table = self.reading.read_aloud(path, console)?;
-        check_model_rate(model, &files::name(path), table.sample_rate())?;
         let selection = Columns::inputs(&self.input, Some(model)).select(&table, path)?;
+        check_model_rate(model, &files::name(path), table.sample_rate_of(&selection, self.rows()))?;
         let [inputs] = table.take([&selection], self.rows())?;
         Ok(inputs)
     }
@@ -115,10 +115,10 @@ impl ExperimentFlags {
         let rows = self.inputs.rows();
         let file = files::name(path);
         let table = reading.read_aloud(path, console)?;
-        let sample_rate = table.sample_rate();
         let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?.allow_missing();
         let times = table.times(&inputs, rows).map(|times| times.values);
         let outputs = Columns::outputs(&self.output, model);
+        let sample_rate = table.sample_rate_of(&inputs, rows);
         let Some(output_path) = output_path else {
             let outputs = outputs.select(&table, path)?.allow_missing();
             self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
@@ -128,9 +128,10 @@ impl ExperimentFlags {
         let [inputs] = table.take([&inputs], rows)?;
         let table = reading.read_aloud(output_path, console)?;
         let output_file = files::name(output_path);
-        check_rates((&file, sample_rate), (&output_file, table.sample_rate()))?;
-        let sample_rate = sample_rate.or(table.sample_rate());
         let outputs = outputs.select(&table, output_path)?.allow_missing();
+        let output_rate = table.sample_rate_of(&outputs, rows);
+        check_rates((&file, sample_rate), (&output_file, output_rate))?;
+        let sample_rate = sample_rate.or(output_rate);
         let [outputs] = table.take([&outputs], rows)?;
         if inputs.rows != outputs.rows {
             let ours = rows.start + inputs.rows;

@@ -76,7 +76,7 @@ fn bad_data_is_named_by_file_column_and_row() {
         scratch.fails(&format!("fit {data} --model m.vtm"), 1, words);
     }
     scratch.fails("simulate m.vtm nan.csv --rows 100:", 1, &["nan.csv", "line 122 (row 120)", "`u`", "missing"]);
-    scratch.fails("update m.vtm word.csv --model m.vtm", 1, &["nan.csv", "row 120"]);
+    scratch.fails("update m.vtm word.csv --model m.vtm", 1, &["word.csv", "row 120"]);
     scratch.fails("validate m.vtm a.csv --skip 200", 1, &["skip"]);
     assert_eq!(scratch.bytes("m.vtm"), model);
     scratch.ok(&format!("fit nan.csv --input u --output y --rows :120 --model m.vtm {EXACT}"));

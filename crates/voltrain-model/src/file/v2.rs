@@ -82,7 +82,7 @@ mirror! {
         warnings: Vec<Warning>,
         searches: Vec<SearchLog>,
     }
-    enum Method [read, write] { Auto, Map, Bamvals, Mvals, Mvmals, }
+    enum Method [read, write] { Auto, Map, Bamvals, Mvals, Mvmals, Volterra, StateSpace, }
     enum Prior [read, write] { Decay, Tikhonov, }
     enum Effort [read, write] { Quick, Normal, Thorough, }
     struct OutputSummary [read, write] {
@@ -123,7 +123,7 @@ mirror! {
         stop: StopReason,
         trials: Vec<TrialRecord>,
     }
-    enum StopReason [read, write] { Converged, Budget, Fixed, }
+    enum StopReason [read, write] { Converged, Budget, Fixed, Outclassed, }
     struct TrialRecord [read, write] {
         stage: String,
         structure: String,

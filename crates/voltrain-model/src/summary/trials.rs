@@ -30,6 +30,8 @@ pub enum StopReason {
     Budget,
     /// The settings left nothing to choose.
     Fixed,
+    /// The other family was far ahead.
+    Outclassed,
 }
 
 /// One structure that was fitted.
@@ -66,6 +68,7 @@ impl fmt::Display for StopReason {
         f.write_str(match self {
             Self::Converged => "no step gained any more",
             Self::Budget => "its work was spent; a higher effort allows more",
+            Self::Outclassed => "the other family was far ahead",
             Self::Fixed => "the settings left nothing to choose",
         })
     }

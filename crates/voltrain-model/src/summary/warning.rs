@@ -112,7 +112,7 @@ impl fmt::Display for Warning {
             ),
             Self::NoFadingMemory { output } => write!(
                 f,
-                "{output} shows no fading memory: it integrates, wanders or outlasts the lags that this record allows, which no Volterra model can describe; do not trust this model, and try fitting the output's rate of change, or a longer or decimated record"
+                "{output} shows no fading memory: it integrates, wanders or outlasts the lags that this record allows, and no model was found that follows it; do not trust this model, and try fitting the output's rate of change, or a longer or decimated record"
             ),
             Self::Spike { signal, row, size, count } => write!(
                 f,

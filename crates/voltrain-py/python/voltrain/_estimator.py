@@ -22,22 +22,25 @@ if TYPE_CHECKING:
 
 
 class Volterra(Inspectable):
-    """A Bayesian tensor-network Volterra model of a dynamic system.
+    """A Bayesian model of a nonlinear dynamic system.
 
     Rows are samples of a time series, evenly spaced. Never shuffle them: cross-validate with ``TimeSeriesSplit``.
 
-    The default method chooses every setting that is left at None. The others need ``order``, ``memory`` and, except
+    A search chooses every setting that is left at None. The other methods need ``order``, ``memory`` and, except
     for "mvmals", ``rank``. A setting that the method does not use is refused.
 
     Parameters
     ----------
-    method : "auto" averages several models and calibrates their bands. "map" fits a fixed structure with the prior in
-        every update. "mvals" is least squares without bands, "bamvals" adds one Bayesian update to it, and "mvmals" is
-        least squares that finds the ranks.
+    method : "auto" searches state-space models and Volterra trains, averages several and calibrates their bands.
+        "statespace" and "volterra" do so with one family, as does "auto" if given a setting of that family. "map" fits
+        a fixed train with the prior in every update. "mvals" is least squares without bands, "bamvals" adds one
+        Bayesian update to it, and "mvmals" is least squares that finds the ranks.
     order : The highest degree of the polynomial; 1 is a linear model.
     memory : How many samples of each input the output depends on, counting the current one.
     rank : The rank of the tensor train, which sets its flexibility: one for all ``order - 1`` bonds, or one for each.
     delay : The dead time in samples: one for all inputs, or one for each. Negative if the output comes first.
+    states : The number of states of a state-space model.
+    branches : Its number of nonlinear branches; 0 is a linear model.
     max_rank : The highest rank that "auto" or "mvmals" may choose.
     laguerre : ``(pole, count)`` describes the lags by so many Laguerre functions.
     basis : Describes the lags by functions of your own, as lags × functions.
@@ -63,11 +66,13 @@ class Volterra(Inspectable):
     def __init__(
         self,
         *,
-        method: Literal["auto", "map", "bamvals", "mvals", "mvmals"] = "auto",
+        method: Literal["auto", "statespace", "volterra", "map", "bamvals", "mvals", "mvmals"] = "auto",
         order: int | None = None,
         memory: int | None = None,
         rank: int | Sequence[int] | None = None,
         delay: int | Sequence[int] | None = None,
+        states: int | None = None,
+        branches: int | None = None,
         max_rank: int | None = None,
         laguerre: tuple[float, int] | None = None,
         basis: ArrayLike | None = None,
@@ -91,6 +96,8 @@ class Volterra(Inspectable):
         self.memory = memory
         self.rank = rank
         self.delay = delay
+        self.states = states
+        self.branches = branches
         self.max_rank = max_rank
         self.laguerre = laguerre
         self.basis = basis

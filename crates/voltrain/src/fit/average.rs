@@ -14,6 +14,12 @@ pub(super) struct Average {
     pub simulated: Vec<f64>,
 }
 
+impl Average {
+    pub fn weight_of(&self, trials: Range<usize>) -> f64 {
+        self.members.iter().filter(|(trial, _)| trials.contains(trial)).map(|(_, weight)| weight).sum()
+    }
+}
+
 /// The trials to choose from.
 pub(super) struct Pool<'a> {
     pub held_out: &'a HeldOut,
@@ -132,7 +138,7 @@ mod tests {
     }
 
     fn weight(average: &Average, trial: usize) -> f64 {
-        average.members.iter().find(|member| member.0 == trial).map_or(0.0, |member| member.1)
+        average.weight_of(trial..trial + 1)
     }
 
     #[test]

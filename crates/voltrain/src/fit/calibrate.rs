@@ -52,11 +52,12 @@ pub(super) fn calibrate(
     let mut levels: Vec<_> =
         levels.into_iter().map(|(level, variance)| (axis.undo(level), unit * variance + disturbance)).collect();
     levels.dedup_by_key(|(level, _)| *level);
+    let unaware: f64 = members.iter().filter(|(_, seen)| !seen.knows_its_start).map(|(weight, _)| weight).sum();
     let noise = Noise {
         levels: given_noise.map_or(levels, |given| vec![(0.0, given)]),
         follows_input,
         unresolved: unit * unresolved,
-        warm_up: unknown_past.iter().map(|variance| unit * variance).collect(),
+        warm_up: unknown_past.iter().filter(|_| unaware > 0.0).map(|variance| unaware * unit * variance).collect(),
     };
     Calibration { member_noises, noise, training_error, independent_errors }
 }
@@ -157,7 +158,7 @@ mod tests {
     fn calibrated(truth: &[f64], input_sizes: Vec<f64>, errors: impl Iterator<Item = f64>) -> Noise {
         let held_out =
             HeldOut { measured: truth.iter().zip(errors).map(|(y, e)| y + e).collect(), cheap_size: 1.0, repeats: 1.0 };
-        let seen = Seen { mean: truth.to_vec(), variance: vec![1e-4; truth.len()], noise: None, input_sizes };
+        let seen = Seen { mean: truth.to_vec(), variance: vec![1e-4; truth.len()], input_sizes, ..Seen::default() };
         calibrate(
             &held_out,
             truth,

@@ -29,7 +29,7 @@ pub(super) fn trial<'a>(window: &'a Window<'a>, held_out: &HeldOut) -> Trial<'a>
 
 impl Refit for Constant<'_> {
     /// A linear train on one feature that is always zero.
-    fn refit(&self, request: Request, _: Watch<'_>) -> Result<Draft> {
+    fn refit(&self, request: Request, _: Watch<'_>) -> Result<Vec<Draft>> {
         let Self { window } = self;
         let inputs = window.lags.inputs();
         let lifting = window.signals.scaled_lags(1, &vec![0; inputs])?.with_basis(Mat::zeros(inputs, 1))?;
@@ -40,13 +40,19 @@ impl Refit for Constant<'_> {
         let posterior = Inference::new(1.0).linearised(&train, &Data::new(&lifted, &targets)?, 1.0)?;
         let each = |value: f64| vec![value; Span::count(&window.held_out())];
         let variance = each((Span::count(&rows) as f64).recip());
-        let seen = Seen { mean: each(window.mean(None)), variance, noise: None, input_sizes: each(0.0) };
+        let seen = Seen {
+            mean: each(window.mean(None)),
+            variance,
+            noise: None,
+            input_sizes: each(0.0),
+            knows_its_start: true,
+        };
         let lifting = window.signals.among_all_inputs(&lifting)?;
         let scalings = window.signals.output_scalings();
         let finish = move |noise| {
             let member = TrainMember::with_posterior(lifting, posterior.with_noise_variance(noise)?, Past::Held)?;
             Ok(Member::of_train(request.output, scalings, member))
         };
-        Ok(Draft { rows: Span::count(&window.rows), seen, finish: Box::new(finish) })
+        Ok(vec![Draft { rows: Span::count(&window.rows), seen, shared: None, finish: Box::new(finish) }])
     }
 }

@@ -120,9 +120,9 @@ fn few_levels(mut values: impl Iterator<Item = f64>) -> Option<usize> {
     few.then_some(levels.len())
 }
 
-/// For the only output of `signals`, given its scaled held-out `error`, how many `independent` errors that rests
+/// What no train can follow in the only output of `signals`, given its scaled held-out `error`, how many `independent` errors that rests
 /// on, and whether the linear response `lingers`.
-pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, lingers: bool) -> Vec<Warning> {
+pub(super) fn beyond_trains(signals: &Signals<'_>, error: f64, independent: f64, lingers: bool) -> Vec<Warning> {
     let signal = &signals.outputs[0];
     let mut warnings = Vec::new();
     if signal.is_constant() {
@@ -133,7 +133,6 @@ pub(super) fn output(signals: &Signals<'_>, error: f64, independent: f64, linger
     if lingers || poor.is_some() && independent < WANDER && signal.count >= SHORT_RECORD {
         warnings.push(Warning::NoFadingMemory { output: output() });
     }
-    warnings.extend(poor);
     let values = || signals.records.iter().flat_map(|record| record.outputs().col(0).iter().copied());
     for level in [signal.min, signal.max] {
         // A coarse converter also repeats its extreme, but no more often than the values beside it.

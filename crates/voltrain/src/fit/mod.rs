@@ -9,12 +9,14 @@ mod data;
 mod diagnose;
 mod fixed;
 mod linear;
+mod output;
 mod parts;
 mod prepare;
 mod review;
 mod round;
 mod search;
 mod series;
+mod statespace;
 #[cfg(test)]
 mod testing;
 mod trains;

@@ -1,6 +1,9 @@
 //! A model while it is being put together.
 
+use std::collections::HashMap;
+
 use super::data::Signals;
+use super::search::Draft;
 use crate::{Input, Member, Model, Output, Plan, Result, Summary};
 
 pub(super) struct Parts {
@@ -8,6 +11,7 @@ pub(super) struct Parts {
     pub members: Vec<Member>,
     pub linear: Vec<Member>,
     pub summary: Summary,
+    shared: HashMap<(usize, usize), usize>,
 }
 
 impl Parts {
@@ -19,7 +23,17 @@ impl Parts {
         summary.effort = plan.fixed.is_none().then_some(plan.effort);
         summary.seed = plan.seed;
         summary.sample_rate = plan.sample_rate;
-        Self { outputs: Vec::new(), members: Vec::new(), linear: Vec::new(), summary }
+        Self { outputs: Vec::new(), members: Vec::new(), linear: Vec::new(), summary, shared: HashMap::new() }
+    }
+
+    /// The position of the member that `draft` becomes under this `noise`. Another output may have added it already.
+    pub fn add(&mut self, draft: Draft, noise: f64) -> Result<usize> {
+        if let Some(&place) = draft.shared.and_then(|key| self.shared.get(&key)) {
+            return Ok(place);
+        }
+        self.shared.extend(draft.shared.map(|key| (key, self.members.len())));
+        self.members.push((draft.finish)(noise)?);
+        Ok(self.members.len() - 1)
     }
 
     /// The outputs' deviations are those of the records as `given`. The inputs' ranges are those that were `fitted`.

@@ -1,23 +1,20 @@
-//! One pass from rows that are believed to a model: folds, search, average, calibrate.
+//! One pass from the rows that are believed to a model: folds, the race between the families, average, calibrate.
+
+use std::ops::Range;
 
 use faer::Mat;
-use rayon::prelude::*;
 
-use super::average::{Average, Pool, Rule};
-use super::calibrate::{Calibration, Context, calibrate};
 use super::data::{Dataset, Folds, Signals};
 use super::linear::{LinearStage, Survey};
+use super::output::Finish;
 use super::parts::Parts;
 use super::review::Belief;
-use super::search::{Draft, Family, HeldOut, Request, Search, Trial};
-use super::trains::Trains;
+use super::search::{Family, HeldOut};
+use super::statespace::StateSpace;
+use super::trains::{CrossValidation, Trains};
 use super::tuning::TUNING;
-use super::{constant, diagnose};
 use crate::progress::Watch;
-use crate::{Output, OutputSummary, Plan, Result, Share, Warning};
-
-/// The position of the linear model among the trials.
-const LINEAR: usize = 0;
+use crate::{Plan, Result};
 
 pub(super) struct Round<'a> {
     pub plan: &'a Plan<'a>,
@@ -27,124 +24,132 @@ pub(super) struct Round<'a> {
     pub beliefs: &'a [Belief],
 }
 
+/// Some outputs as they are to be fitted, and the inputs that any of them uses.
+struct Columns {
+    used: Vec<usize>,
+    outputs: Vec<usize>,
+    inputs: Mat<f64>,
+    targets: Mat<f64>,
+}
+
 impl Round<'_> {
     pub fn fit(&self, watch: Watch<'_>) -> Result<Parts> {
+        let outputs = self.beliefs.len();
+        let survey = |output: usize| {
+            let columns = self.columns(output..output + 1);
+            let starts: Vec<_> = columns.used.iter().map(|&input| self.beliefs[output].delays[input]).collect();
+            // A long, fading memory is the other family's to find, at a fraction of the cost.
+            let usual = if self.plan.families.state_space { TUNING.race.most_lags / starts.len() } else { usize::MAX };
+            let most_lags = usual.max(self.beliefs[output].extent);
+            Survey::new(self.plan, &self.signals_of(&columns)?, &starts, most_lags, watch.part(0.0, 0.0))
+        };
+        let surveys = (0..outputs).map(survey).collect::<Result<Vec<_>>>()?;
         let mut parts = Parts::new(self.plan);
-        let share = (self.beliefs.len() as f64).recip();
-        for (output, belief) in self.beliefs.iter().enumerate() {
-            let watch = watch.part(output as f64 * share, (output + 1) as f64 * share);
-            let inputs = belief.inputs(self.data);
-            let targets = belief.targets(self.data);
-            let targets = Mat::from_fn(targets.len(), 1, |row, _| targets[row]);
-            let signals =
-                self.signals.narrowed(self.data.records_of(&inputs, &targets)?, &belief.used_inputs, &[output])?;
-            let starts: Vec<_> = belief.used_inputs.iter().map(|&input| belief.delays[input]).collect();
-            let survey = Survey::new(self.plan, &signals, &starts, usize::MAX, watch.part(0.0, 0.0))?;
-            let folds = Folds::deal(&signals, survey.skip)?;
-            let stage = LinearStage::new(self.plan, &signals, &survey, folds, watch.part(0.0, 0.0))?;
-            self.fit_output(belief, &stage, watch, &mut parts)?;
+        for group in self.groups(&surveys) {
+            let watch = watch.part(group.start as f64 / outputs as f64, group.end as f64 / outputs as f64);
+            self.fit_group(group, &surveys, watch, &mut parts)?;
         }
         Ok(parts)
     }
 
-    /// Adds the output of `stage` to `parts`.
-    fn fit_output(&self, belief: &Belief, stage: &LinearStage<'_>, watch: Watch<'_>, parts: &mut Parts) -> Result<()> {
-        let window = &stage.window;
-        let signal = &window.signals.outputs[0];
-        let held_out = HeldOut {
-            measured: window.measured(),
-            cheap_size: TUNING.average.cheap_size * self.plan.work_factor(),
-            repeats: window.repeats,
+    /// Outputs can share folds, and so states, if they are measured in much the same rows.
+    fn groups(&self, surveys: &[Survey]) -> Vec<Range<usize>> {
+        let tuning = &TUNING.race;
+        let all = 0..self.beliefs.len();
+        let targets = self.columns(all.clone()).targets;
+        let skip = surveys.iter().map(|survey| survey.skip).max().unwrap_or(0);
+        let rows = || self.data.pieces.iter().flat_map(|piece| piece.clone().skip(skip));
+        let any = rows().filter(|&row| targets.row(row).iter().any(|value| !value.is_nan())).count() as f64;
+        let shares_rows = |output: usize| {
+            let measured = rows().filter(|&row| !targets[(row, output)].is_nan()).count() as f64;
+            let signal = &self.signals.outputs[output];
+            measured >= tuning.shared_rows * any
+                && measured >= tuning.kept_rows * signal.count as f64
+                && !signal.is_constant()
         };
-
-        let trains = Trains::new(self.plan, stage, &held_out)?;
-        let Search { mut trials, log } = trains.search(watch.part(0.05, 0.85))?;
-        let candidates = trials.len();
-
-        let rule = self.rule(&mut trials, || constant::trial(window, &held_out));
-        let scores: Vec<_> = trials.iter().map(|trial| trial.score.clone()).collect();
-        let average = Pool { held_out: &held_out, scores: &scores }.cross_fitted(&rule);
-        let error = held_out.error(&average.simulated);
-        let request =
-            Request { output: parts.outputs.len(), error, members: average.members.len(), with_posterior: true };
-        let drafts = refit(&trials, &average, request, watch.part(0.85, 0.85))?;
-        let linear = trials[LINEAR].fit.refit(Request { with_posterior: false, ..request }, watch.part(1.0, 1.0))?;
-
-        let (disturbance, disturbance_to_come) = belief.disturbance_variances();
-        let seen: Vec<_> =
-            average.members.iter().zip(&drafts).map(|(&(_, weight), draft)| (weight, &draft.seen)).collect();
-        let context = Context {
-            unknown_past: &stage.unknown_past.beyond_held,
-            scaling: signal.scaling(),
-            given_noise: self.plan.given.noise_variance,
-            disturbance: disturbance_to_come,
-        };
-        let calibration = calibrate(&held_out, &average.simulated, &seen, &context);
-
-        let rmse = |error: f64| (signal.scaling().scale.powi(2) * error + disturbance).sqrt();
-        let mut summary = OutputSummary::default();
-        summary.rows = drafts.iter().map(|draft| draft.rows).max().unwrap_or(0);
-        summary.training_rmse = rmse(calibration.training_error);
-        summary.held_out_rmse = Some(rmse(error));
-        summary.linear_held_out_rmse = Some(rmse(held_out.error(&scores[LINEAR].simulated)));
-        summary.candidates = candidates;
-        parts.summary.outputs.push(summary);
-        parts.summary.searches.push(log);
-        let constant_weight =
-            average.members.iter().filter(|&&(trial, _)| trial == candidates).map(|member| member.1).sum();
-        parts.summary.warnings.extend(self.warnings(stage, &held_out, &average, &calibration, constant_weight));
-
-        let mut shares = Vec::new();
-        for ((draft, (_, weight)), noise) in drafts.into_iter().zip(average.members).zip(calibration.member_noises) {
-            shares.push(Share { member: parts.members.len(), weight });
-            parts.members.push((draft.finish)(noise)?);
+        if self.plan.families.state_space && any >= tuning.least_group_rows && all.clone().all(shares_rows) {
+            vec![all]
+        } else {
+            all.map(|output| output..output + 1).collect()
         }
-        if let Some(train) = parts.members[shares[0].member].as_train() {
-            parts.summary.warnings.extend(diagnose::lowered_ranks(self.plan.given.ranks, train.train().ranks()));
+    }
+
+    /// Trains are scouted first. State-space models are searched unless they fall far behind those, and trains then
+    /// get as much work as their standing deserves.
+    fn fit_group(&self, group: Range<usize>, surveys: &[Survey], watch: Watch<'_>, parts: &mut Parts) -> Result<()> {
+        let columns = self.columns(group.clone());
+        let together = self.signals_of(&columns)?;
+        let folds = Folds::deal(&together, surveys[group.clone()].iter().map(|survey| survey.skip).max().unwrap_or(0))?;
+        let mut state_space =
+            StateSpace::new(self.plan, &together, &folds, self.dead_times(&columns, surveys), group.start);
+        let mut tried_with_states = 0;
+        for output in group.clone() {
+            let place = output - group.start;
+            let at = |share: f64| 0.5 + 0.5 * (place as f64 + share) / group.len() as f64;
+            let start = if place == 0 { 0.0 } else { at(0.0) };
+            let own_columns = self.columns(output..output + 1);
+            let signals = self.signals_of(&own_columns)?;
+            let own_folds = folds.measured_in(&signals);
+            let stage = LinearStage::new(self.plan, &signals, &surveys[output], own_folds, watch.part(start, start))?;
+            let rows = stage.window.held_out();
+            let held_out = HeldOut {
+                measured: stage.window.measured(),
+                cheap_size: TUNING.average.cheap_size * self.plan.work_factor(),
+                repeats: stage.window.repeats,
+            };
+
+            let cross_validation = CrossValidation::new(self.plan, &stage, &held_out)?;
+            let mut trains = Trains::new(&cross_validation);
+            let scouted = trains.scout(watch.part(start, start))?;
+            if place == 0 && self.plan.families.state_space && !signals.outputs[0].is_constant() {
+                let rival = (group.len() == 1 && self.plan.families.trains).then_some(scouted);
+                let log = state_space.search(rival, watch.part(0.05, 0.5))?;
+                tried_with_states = log.trials.len();
+                parts.summary.searches.push(log);
+            }
+            let with_states = state_space.trials(place, &rows, &held_out);
+            let rival = with_states.iter().map(|trial| held_out.error(&trial.score.simulated)).reduce(f64::min);
+            let log = trains.search(rival, watch.part(at(0.0), at(0.85)))?;
+            let candidates = log.trials.len() + tried_with_states;
+            parts.summary.searches.push(log);
+
+            let finish = Finish {
+                plan: self.plan,
+                belief: &self.beliefs[output],
+                stage: &stage,
+                held_out: &held_out,
+                candidates,
+            };
+            finish.add_output(trains.trials(0, &rows, &held_out), with_states, watch.part(at(0.85), at(1.0)), parts)?;
         }
-        parts.linear.push((linear.finish)(1.0)?);
-        parts.outputs.push(Output::new(signal.name.clone(), shares, Some(calibration.noise)));
         Ok(())
     }
 
-    /// A given order rules the linear model out, unless no other trial could be fitted. With no structure given, the
-    /// `constant` joins the trials.
-    fn rule<'a>(&self, trials: &mut Vec<Trial<'a>>, constant: impl FnOnce() -> Trial<'a>) -> Rule {
-        let all = 0..trials.len();
-        if self.plan.given.order.is_some_and(|order| order > 1) && trials.len() > 1 {
-            return Rule { eligible: LINEAR + 1..all.end, simpler: Vec::new() };
+    fn columns(&self, outputs: Range<usize>) -> Columns {
+        let beliefs = &self.beliefs[outputs.clone()];
+        let is_used = |input: &usize| beliefs.iter().any(|belief| belief.used_inputs.contains(input));
+        let used: Vec<_> = (0..self.signals.inputs.len()).filter(is_used).collect();
+        let targets: Vec<_> = beliefs.iter().map(|belief| belief.targets(self.data)).collect();
+        Columns {
+            inputs: Mat::from_fn(self.data.rows(), used.len(), |row, k| self.data.inputs[(row, used[k])]),
+            targets: Mat::from_fn(self.data.rows(), targets.len(), |row, k| targets[k][row]),
+            used,
+            outputs: outputs.collect(),
         }
-        if self.plan.fixes_structure() {
-            return Rule { eligible: all, simpler: vec![LINEAR] };
-        }
-        trials.push(constant());
-        Rule { simpler: vec![LINEAR, all.end], eligible: all }
     }
 
-    fn warnings(
-        &self,
-        stage: &LinearStage<'_>,
-        held_out: &HeldOut,
-        average: &Average,
-        calibration: &Calibration,
-        constant_weight: f64,
-    ) -> Vec<Warning> {
-        let signals = stage.window.signals;
-        let signal = &signals.outputs[0];
-        let error = held_out.error(&average.simulated);
-        let mut warnings = diagnose::output(signals, error, calibration.independent_errors, stage.lingers);
-        if constant_weight > TUNING.average.no_response && !signal.is_constant() {
-            let inputs = signals.inputs.iter().map(|input| input.name.clone()).collect();
-            warnings.push(Warning::NoEffect { inputs, output: signal.name.clone() });
-        }
-        if self.plan.keep_all_rows {
-            let rows = stage.window.held_out().into_iter().flat_map(|span| span.rows);
-            warnings.extend(diagnose::output_spike(signal, rows.zip(held_out.measured.iter().zip(&average.simulated))));
-        }
-        warnings
+    fn signals_of<'a>(&'a self, columns: &'a Columns) -> Result<Signals<'a>> {
+        let records = self.data.records_of(&columns.inputs, &columns.targets)?;
+        self.signals.narrowed(records, &columns.used, &columns.outputs)
     }
-}
 
-fn refit(trials: &[Trial<'_>], average: &Average, request: Request, watch: Watch<'_>) -> Result<Vec<Draft>> {
-    average.members.par_iter().map(|&(trial, _)| trials[trial].fit.refit(request, watch)).collect()
+    /// For each input that is used, the least that the survey of any output found.
+    fn dead_times(&self, columns: &Columns, surveys: &[Survey]) -> Vec<usize> {
+        let dead_time = |input: &usize, output: usize| {
+            let own = self.beliefs[output].used_inputs.iter().position(|used| used == input)?;
+            Some(surveys[output].starts[own] + surveys[output].rough.prior.delays[own])
+        };
+        let least = |input| columns.outputs.iter().filter_map(|&output| dead_time(input, output)).min().unwrap_or(0);
+        columns.used.iter().map(least).collect()
+    }
 }

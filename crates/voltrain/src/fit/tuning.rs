@@ -210,6 +210,21 @@ tuning! {
         smoothness_step: f64 = 4.0,
         gain_step: f64 = 3.0,
     }
+    race: Race {
+        /// Outputs share folds if each is measured in this share of their rows, keeps `kept_rows` of its own, and
+        /// there are `least_group_rows`.
+        shared_rows: f64 = 0.9,
+        kept_rows: f64 = 0.5,
+        least_group_rows: f64 = 50.0,
+        /// The most lags of a train, over all inputs, beside the other family, unless the response clearly lasts longer.
+        most_lags: usize = 600,
+        /// The measured rows that set the state when a model's training error is found.
+        starting_rows: usize = 100,
+        /// Trains that are behind get their budget times the ratio of the mean squared errors to this power. Below the
+        /// share `outclassed`, that is why their search has ended.
+        steepness: f64 = 1.5,
+        outclassed: f64 = 0.5,
+    }
     trains: Trains {
         /// The work allowed for N rows is `budget` flops times N to this power: about a second for a thousand rows,
         /// and half a minute for a hundred thousand. Fewer rows than `least_budget_rows` count as that many.

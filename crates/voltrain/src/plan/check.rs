@@ -28,6 +28,9 @@ impl Volterra {
             |order| (1.0..=MAX_ORDER as f64).contains(&order),
             "from 1 to 64",
         )?;
+        let count = |count: Option<usize>| count.map(|count| count as f64);
+        require("states", count(self.states), |states| (1.0..=64.0).contains(&states), "from 1 to 64")?;
+        require("branches", count(self.branches), |branches| branches <= 16.0, "from 0 to 16")?;
         for (setting, value) in [
             ("precision", self.precision),
             ("noise-variance", self.noise_variance),
@@ -70,19 +73,31 @@ impl Volterra {
     }
 
     pub(super) fn check_method(&self) -> Result<()> {
-        use Method::{Auto, Bamvals, Map, Mvals, Mvmals};
+        use Method::{Auto, Bamvals, Map, Mvals, Mvmals, StateSpace};
+        const TRAINS: Method = Method::Volterra;
         let method = self.method.unwrap_or_default();
-        let bayesian: (&[Method], _) = (&[Auto, Map, Bamvals], "method auto, map or bamvals");
+        match (self.setting_of_trains(), self.setting_of_state_space()) {
+            (Some(setting), _) if method == StateSpace => {
+                return Err(Error::UnusedSetting { method, setting, instead: "method volterra" });
+            }
+            (_, Some(setting)) if !matches!(method, Auto | StateSpace) => {
+                return Err(Error::UnusedSetting { method, setting, instead: "method statespace" });
+            }
+            (Some(of_trains), Some(of_state_space)) => return Err(Error::TwoFamilies { of_trains, of_state_space }),
+            _ => {}
+        }
+        let bayesian: (&[Method], _) = (&[Auto, TRAINS, Map, Bamvals], "method auto, map or bamvals");
+        let calibrated: (&[Method], _) = (&[Auto, TRAINS, StateSpace, Map, Bamvals], bayesian.1);
         let uses: [(_, _, (&[Method], _)); 10] = [
             ("prior", self.prior.is_some(), bayesian),
             ("precision", self.precision.is_some(), bayesian),
-            ("noise-variance", self.noise_variance.is_some(), bayesian),
+            ("noise-variance", self.noise_variance.is_some(), calibrated),
             ("core", self.core.is_some(), (&[Map, Bamvals], "method map or bamvals")),
-            ("rank", self.ranks.is_some(), (&[Auto, Map, Bamvals, Mvals], "max-rank")),
+            ("rank", self.ranks.is_some(), (&[Auto, TRAINS, Map, Bamvals, Mvals], "max-rank")),
             ("truncation", self.truncation.is_some(), (&[Mvmals], "method mvmals")),
-            ("max-rank", self.max_rank.is_some(), (&[Auto, Mvmals], "rank")),
-            ("keep-all-rows", self.keep_all_rows == Some(true), (&[Auto], "method auto")),
-            ("effort", self.effort.is_some(), bayesian),
+            ("max-rank", self.max_rank.is_some(), (&[Auto, TRAINS, Mvmals], "rank")),
+            ("keep-all-rows", self.keep_all_rows == Some(true), (&[Auto, TRAINS, StateSpace], "method auto")),
+            ("effort", self.effort.is_some(), calibrated),
             ("a warm start", self.warm_start.is_some(), (&[Map, Bamvals, Mvals, Mvmals], "method map")),
         ];
         if let Some((setting, _, (_, instead))) =
@@ -95,10 +110,29 @@ impl Volterra {
             ("memory", self.fixed_memory().is_none()),
             ("rank", self.ranks.is_none() && method != Mvmals && self.order != Some(1)),
         ];
-        match needs.into_iter().find(|&(_, missing)| missing && method != Auto && self.warm_start.is_none()) {
+        match needs.into_iter().find(|&(_, missing)| missing && !method.searches() && self.warm_start.is_none()) {
             Some((setting, _)) => Err(Error::MissingSetting { method, setting }),
             None => Ok(()),
         }
+    }
+
+    /// The first setting given that only a train has.
+    pub(super) fn setting_of_trains(&self) -> Option<&'static str> {
+        let given = [
+            ("order", self.order.is_some()),
+            ("memory", self.memory.is_some()),
+            ("rank", self.ranks.is_some()),
+            ("max-rank", self.max_rank.is_some()),
+            ("a lag basis", self.basis.is_some()),
+            ("prior", self.prior.is_some()),
+            ("precision", self.precision.is_some()),
+        ];
+        given.into_iter().find_map(|(setting, given)| given.then_some(setting))
+    }
+
+    /// The first setting given that only a state-space model has.
+    pub(super) fn setting_of_state_space(&self) -> Option<&'static str> {
+        self.states.map(|_| "states").or(self.branches.map(|_| "branches"))
     }
 
     /// The order, given outright or by a list of ranks.

@@ -21,15 +21,25 @@ pub struct Plan<'a> {
     pub(crate) delays: Option<Vec<usize>>,
     pub(crate) lead: usize,
     pub(crate) keep_all_rows: bool,
+    pub(crate) families: Families,
     pub(crate) given: Given<'a>,
     /// Present for a method of fixed structure.
     pub(crate) fixed: Option<Fixed<'a>>,
     memory_limit: Option<u64>,
 }
 
+/// Which families of models the fit may use.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Families {
+    pub trains: bool,
+    pub state_space: bool,
+}
+
 /// What the user has fixed about the structure. Whatever is absent is the fit's to choose.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Given<'a> {
+    pub states: Option<usize>,
+    pub branches: Option<usize>,
     pub order: Option<usize>,
     pub memory: Option<usize>,
     /// One for all bonds, or one for each.
@@ -51,12 +61,19 @@ impl Volterra {
         self.check_values()?;
         self.check_method()?;
         let method = self.method.unwrap_or_default();
+        let families = Families {
+            trains: method != Method::StateSpace && self.setting_of_state_space().is_none(),
+            state_space: matches!(method, Method::Auto | Method::StateSpace) && self.setting_of_trains().is_none(),
+        };
         let prior = match method {
+            _ if !families.trains => None,
             Method::Mvals | Method::Mvmals => None,
             Method::Bamvals => Some(self.prior.unwrap_or(Prior::Tikhonov)),
             _ => Some(self.prior.unwrap_or(Prior::Decay)),
         };
         let given = Given {
+            states: self.states,
+            branches: self.branches,
             order: self.fixed_order(),
             memory: self.fixed_memory(),
             ranks: self.ranks.as_deref(),
@@ -86,8 +103,9 @@ impl Volterra {
             sample_rate: self.sample_rate,
             input_names: self.input_names.as_deref(),
             output_names: self.output_names.as_deref(),
+            families,
             given,
-            fixed: (method != Method::Auto).then(|| Fixed::new(self, method)).transpose()?,
+            fixed: (!method.searches()).then(|| Fixed::new(self, method)).transpose()?,
             memory_limit: self.memory_limit,
         })
     }

@@ -95,7 +95,7 @@ proptest! {
         let signals = Mat::from_fn(rows, 4, |row, column| values[4 * row + column]);
         let record = Record::new(signals.subcols(0, inputs), signals.subcols(2, outputs)).unwrap();
         let settings = match method.parse().unwrap() {
-            Method::Auto => quick(),
+            method if Method::searches(method) => quick().method(method),
             Method::Mvmals => Volterra::new().method(Method::Mvmals).order(order).memory(memory),
             method => Volterra::new().method(method).order(order).memory(memory).rank(2),
         };

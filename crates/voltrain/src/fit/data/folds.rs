@@ -45,6 +45,14 @@ impl Folds {
         Ok(Self::of_rows(rows, signals.twins))
     }
 
+    /// The same folds, of the rows in which the first output of `signals` was measured.
+    pub fn measured_in(&self, signals: &Signals<'_>) -> Self {
+        let is_measured = |&(record, row): &(usize, usize)| !signals.records[record].outputs()[(row, 0)].is_nan();
+        let measured = |spans: &[Span]| joined(Span::listed(spans).filter(is_measured));
+        let fold = |fold: &Fold| Fold { fitted: measured(&fold.fitted), held_out: measured(&fold.held_out) };
+        Self { rows: measured(&self.rows), folds: self.folds.iter().map(fold).collect(), repeats: self.repeats }
+    }
+
     pub fn of_rows(rows: Vec<Span>, twins: Option<&Twins>) -> Self {
         let (mut folds, distinct) = all_folds(&rows, twins);
         folds.truncate((FOLDS * TUNING.folds.enough_held_out).div_ceil(distinct.max(1)));
@@ -55,7 +63,7 @@ impl Folds {
 /// All folds, whose held-out rows together are `rows`, and the number of distinct rows. Those are dealt in blocks.
 fn all_folds(rows: &[Span], twins: Option<&Twins>) -> (Vec<Fold>, usize) {
     let mut places: Vec<_> =
-        twins.iter().flat_map(|twins| listed(rows).map(|(record, row)| twins.places[record][row])).collect();
+        twins.iter().flat_map(|twins| Span::listed(rows).map(|(record, row)| twins.places[record][row])).collect();
     places.sort_unstable();
     places.dedup();
     let twins = twins.filter(|_| places.len() >= FEWEST_ROWS);
@@ -65,17 +73,12 @@ fn all_folds(rows: &[Span], twins: Option<&Twins>) -> (Vec<Fold>, usize) {
         let rank = twins.map_or(position, |twins| places.partition_point(|&place| place < twins.places[record][row]));
         ((rank + 1) * blocks - 1) / distinct % FOLDS
     };
-    let owners: Vec<_> = listed(rows).enumerate().map(owner).collect();
+    let owners: Vec<_> = Span::listed(rows).enumerate().map(owner).collect();
     let take = |wanted: &dyn Fn(usize) -> bool| {
-        joined(listed(rows).zip(&owners).filter(|(_, owner)| wanted(**owner)).map(|(row, _)| row))
+        joined(Span::listed(rows).zip(&owners).filter(|(_, owner)| wanted(**owner)).map(|(row, _)| row))
     };
     let fold = |fold| Fold { fitted: take(&|owner| owner != fold), held_out: take(&|owner| owner == fold) };
     (TUNING.folds.order.map(fold).into(), distinct)
-}
-
-/// Each row as (record, row).
-fn listed(spans: &[Span]) -> impl Iterator<Item = (usize, usize)> {
-    spans.iter().flat_map(|span| span.rows.clone().map(|row| (span.record, row)))
 }
 
 fn joined(rows: impl Iterator<Item = (usize, usize)>) -> Vec<Span> {
@@ -107,7 +110,7 @@ mod tests {
     use super::*;
 
     fn sorted(spans: &[Span]) -> Vec<(usize, usize)> {
-        let mut rows: Vec<_> = listed(spans).collect();
+        let mut rows: Vec<_> = Span::listed(spans).collect();
         rows.sort_unstable();
         rows
     }

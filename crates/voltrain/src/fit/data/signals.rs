@@ -107,6 +107,11 @@ impl<'a> Signals<'a> {
         Ok(scaled_lags(&self.all_inputs, memory, &delays)?.with_basis(wide)?)
     }
 
+    /// The scaling of each input of the model, and the position of each of these inputs among them.
+    pub fn wiring(&self) -> (Vec<Scaling>, Vec<usize>) {
+        (self.all_inputs.iter().map(Signal::scaling).collect(), self.positions.clone())
+    }
+
     pub fn output_scalings(&self) -> Vec<Scaling> {
         self.outputs.iter().map(Signal::scaling).collect()
     }

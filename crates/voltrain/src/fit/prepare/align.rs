@@ -12,6 +12,7 @@ pub(super) struct Alignment {
     pub lead: usize,
     /// For each output and input, counted from `lead` rows ahead.
     pub delays: Vec<Vec<usize>>,
+    pub extents: Vec<usize>,
     pub findings: Vec<Warning>,
 }
 
@@ -23,15 +24,22 @@ pub(super) fn align(
     pilot: &Pilot<'_>,
 ) -> Result<Alignment> {
     if let Some(given) = signals.delays(plan.delays.as_deref())? {
-        return Ok(Alignment { lead: plan.lead, delays: vec![given; signals.outputs.len()], findings: Vec::new() });
+        return Ok(Alignment {
+            lead: plan.lead,
+            delays: vec![given; signals.outputs.len()],
+            extents: vec![0; signals.outputs.len()],
+            findings: Vec::new(),
+        });
     }
     let longest = data.pieces.iter().map(|piece| piece.len()).max().unwrap_or(0).min(TUNING.align.most_rows);
     let reach = (twins.map_or(longest, |twins| twins.period.min(longest)) / 2) as isize;
     let whitened: Vec<_> = (0..signals.inputs.len()).map(|input| Whitened::new(data.input(input))).collect();
     let mut shifts = Vec::new();
+    let mut extents = Vec::new();
     let mut findings = Vec::new();
     for (output, signal) in signals.outputs.iter().enumerate() {
-        let onsets = whitened.iter().map(|input| input.onset(data.output(output), reach));
+        let responses: Vec<_> = whitened.iter().map(|input| input.response(data.output(output), reach)).collect();
+        let onsets = responses.iter().map(|lags| lags.map(|(first, _)| first));
         let seen = (pilot.lags_searched(data) as f64 * TUNING.align.comfortable) as isize;
         let proposed = onsets.map(|onset| match onset {
             Some(onset) if onset < 0 => onset,
@@ -47,10 +55,12 @@ pub(super) fn align(
                 Warning::LongDelay { input, output, samples }
             });
         }
+        let extent = |(lags, shift): (&Option<(isize, isize)>, &isize)| Some((*lags)?.1 + TUNING.align.margin - shift);
+        extents.push(responses.iter().zip(&confirmed).filter_map(extent).fold(0, isize::max).unsigned_abs());
         shifts.push(confirmed);
     }
     let lead = lead(shifts.iter().flatten());
-    Ok(Alignment { lead, delays: shifts.iter().map(|shifts| delays(shifts, lead)).collect(), findings })
+    Ok(Alignment { lead, delays: shifts.iter().map(|shifts| delays(shifts, lead)).collect(), extents, findings })
 }
 
 fn lead<'a>(shifts: impl Iterator<Item = &'a isize>) -> usize {
@@ -110,8 +120,8 @@ impl Whitened {
         Self { filter, blur: LaggedProducts::new(&values, &values), values, was_white }
     }
 
-    /// The lag at which the response of `output` starts, if it stands out from chance.
-    fn onset(&self, output: &[f64], reach: isize) -> Option<isize> {
+    /// The first and the last lag at which the response of `output` stands out from chance.
+    fn response(&self, output: &[f64], reach: isize) -> Option<(isize, isize)> {
         let tuning = &TUNING.align;
         // One wild value would drown the rest.
         let output = &output[..self.values.len()];
@@ -131,13 +141,13 @@ impl Whitened {
             size(lag) > tuning.deviations * chance && size(lag) > (blurred + tuning.risen) * size(peak)
         };
         let onset = lags().find(stands_out).unwrap_or(peak);
+        let ends = (onset, lags().rfind(stands_out).unwrap_or(peak));
         if onset >= 0 || onset < -tuning.controller_lags || self.was_white {
-            return Some(onset);
+            return Some(ends);
         }
         // A controller also makes the input follow the output by a few rows. Its inverse is sharp, or has no steady gain.
         let response: Vec<_> = (onset..onset + tuning.margin).map(|lag| products.at(lag)).collect();
         let area: f64 = response.iter().map(|value| value.abs()).sum();
-        (response.iter().sum::<f64>().abs() > tuning.smooth * area && size(peak) < tuning.smooth * area)
-            .then_some(onset)
+        (response.iter().sum::<f64>().abs() > tuning.smooth * area && size(peak) < tuning.smooth * area).then_some(ends)
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Prepared {
     pub twins: Option<Twins>,
     /// For each output, the lag of each input at which the search for its response begins.
     pub delays: Vec<Vec<usize>>,
+    /// For each output, how many lags from there hold all of the response that stands out from chance.
+    pub extents: Vec<usize>,
     /// For each output, the inputs that it shows any sign of depending on.
     pub used_inputs: Vec<Vec<usize>>,
     /// What was found and mended.
@@ -53,5 +55,13 @@ pub(super) fn prepare(plan: &Plan<'_>, signals: &Signals<'_>, watch: Watch<'_>) 
         .enumerate()
         .map(|(output, delays)| relevance::used_inputs(&data, output, delays, &pilot));
     let used_inputs = used.collect::<Result<_>>()?;
-    Ok(Prepared { data, lead: alignment.lead, twins, delays: alignment.delays, used_inputs, findings })
+    Ok(Prepared {
+        data,
+        lead: alignment.lead,
+        twins,
+        delays: alignment.delays,
+        extents: alignment.extents,
+        used_inputs,
+        findings,
+    })
 }

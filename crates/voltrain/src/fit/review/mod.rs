@@ -4,8 +4,6 @@ mod drift;
 mod feedback;
 mod spikes;
 
-use faer::Mat;
-
 use self::feedback::Loop;
 use super::data::{Dataset, Signals};
 use super::linear::Pilot;
@@ -19,6 +17,8 @@ use crate::{Plan, Result, Warning};
 pub(super) struct Belief {
     output: usize,
     pub delays: Vec<usize>,
+    /// See [`Prepared::extents`].
+    pub extent: usize,
     pub used_inputs: Vec<usize>,
     /// The rows that are masked.
     spikes: Vec<usize>,
@@ -48,6 +48,7 @@ impl Reviewer<'_> {
         let mut belief = Belief {
             output,
             delays: prepared.delays[output].clone(),
+            extent: prepared.extents[output],
             used_inputs: prepared.used_inputs[output].clone(),
             spikes: Vec::new(),
             disturbance: None,
@@ -132,11 +133,6 @@ impl Belief {
     fn without_spikes(&self, mut values: Vec<f64>) -> Vec<f64> {
         self.spikes.iter().for_each(|&row| values[row] = f64::NAN);
         values
-    }
-
-    /// The columns of the inputs that are used.
-    pub fn inputs(&self, data: &Dataset) -> Mat<f64> {
-        Mat::from_fn(data.rows(), self.used_inputs.len(), |row, k| data.inputs[(row, self.used_inputs[k])])
     }
 
     /// The variance of what was taken out of the targets: in the training rows, and in time to come.

@@ -21,6 +21,10 @@ impl Budget {
         allowed
     }
 
+    pub fn forget_refusals(&mut self) {
+        self.refused = false;
+    }
+
     pub fn spend(&mut self, work: f64) {
         self.spent += work;
     }

@@ -8,22 +8,22 @@ mod held_out;
 pub(super) use budget::Budget;
 pub(super) use held_out::{HeldOut, Score, effective_count, mean};
 
+use voltrain_lift::Span;
+
 use crate::progress::Watch;
 use crate::{Member, Result, SearchLog};
 
 /// A kind of model, with its own starts, neighbours and costs.
 pub(super) trait Family {
-    fn search(&self, watch: Watch<'_>) -> Result<Search<'_>>;
+    /// `rival` is the held-out mean squared error that another family has reached. The further behind that this one
+    /// is, the less work it does.
+    fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog>;
+
+    /// What it found for one of its outputs, which has these held-out `rows`.
+    fn trials(&self, output: usize, rows: &[Span], held_out: &HeldOut) -> Vec<Trial<'_>>;
 }
 
-/// What a family found.
-pub(super) struct Search<'a> {
-    /// Those that could be scored.
-    pub trials: Vec<Trial<'a>>,
-    pub log: SearchLog,
-}
-
-/// One structure, fitted in each fold.
+/// One structure, or the mean of several, fitted in each fold.
 pub(super) struct Trial<'a> {
     pub score: Score,
     pub fit: Box<dyn Refit + 'a>,
@@ -31,8 +31,8 @@ pub(super) struct Trial<'a> {
 
 /// A trial's way to become a member.
 pub(super) trait Refit: Sync {
-    /// Fits the structure on all rows.
-    fn refit(&self, request: Request, watch: Watch<'_>) -> Result<Draft>;
+    /// Fits each structure on all rows. They share the trial's weight equally.
+    fn refit(&self, request: Request, watch: Watch<'_>) -> Result<Vec<Draft>>;
 }
 
 /// What a refit is for.
@@ -53,6 +53,8 @@ pub(super) struct Draft {
     pub rows: usize,
     /// Empty without a posterior.
     pub seen: Seen,
+    /// For a member that several outputs may use: its first output, and its position among those for the same outputs.
+    pub shared: Option<(usize, usize)>,
     /// Makes the member, given the variance of the white noise that its posterior assumes.
     pub finish: Box<dyn FnOnce(f64) -> Result<Member> + Send>,
 }
@@ -67,4 +69,6 @@ pub(super) struct Seen {
     pub noise: Option<f64>,
     /// How far the recent input is from its mean.
     pub input_sizes: Vec<f64>,
+    /// Whether its own variance allows for the time before a record.
+    pub knows_its_start: bool,
 }

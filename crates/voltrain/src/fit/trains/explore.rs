@@ -3,31 +3,35 @@
 
 use std::sync::Arc;
 
+use voltrain_lift::Span;
+
 use super::candidate::Candidate;
 use super::cross_validation::{CrossValidation, Validated};
 use super::features::Features;
-use super::stages::{GROW, LINEAR, RESTART, SCREEN, Stage};
+use super::refit::Finalist;
+use super::stages::{GROW, LINEAR, RESTART, SCOUT, SCREEN, Stage};
 use super::starts::Starts;
 use super::steps::Knob;
 use crate::fit::climb::{Landscape, climb};
-use crate::fit::search::Budget;
+use crate::fit::search::{Budget, Family, HeldOut, Trial};
 use crate::fit::tuning::TUNING;
 use crate::progress::Watch;
-use crate::{Error, Outcome, Result, StopReason, TrialRecord};
+use crate::{Error, Outcome, Result, SearchLog, StopReason, TrialRecord};
 
-pub(super) struct Explorer<'a> {
+pub(in crate::fit) struct Explorer<'a> {
     folds: &'a CrossValidation<'a>,
-    watch: Watch<'a>,
+    /// The held-out mean squared error of the other family.
+    rival: Option<f64>,
     stage: &'static Stage,
     budget: Budget,
     starts: Starts,
     /// The first is the linear model.
-    pub trials: Vec<Validated>,
-    pub log: Vec<TrialRecord>,
+    trials: Vec<Validated>,
+    log: Vec<TrialRecord>,
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(folds: &'a CrossValidation<'a>, watch: Watch<'a>) -> Self {
+    pub fn new(folds: &'a CrossValidation<'a>) -> Self {
         let tuning = &TUNING.trains;
         let starts = Starts::new(folds.given(), folds.stage);
         let effort = folds.plan.work_factor();
@@ -35,59 +39,86 @@ impl<'a> Explorer<'a> {
             tuning.budget * folds.window().count().max(tuning.least_budget_rows).powf(tuning.budget_exponent);
         let for_features = tuning.feature_sets * folds.features_cost(&starts.linear.recipe, folds.most_features());
         let budget = Budget::new((effort * for_fits).max(effort.sqrt() * for_features));
-        Self { folds, watch, stage: &LINEAR, budget, starts, trials: Vec::new(), log: Vec::new() }
+        Self { folds, rival: None, stage: &LINEAR, budget, starts, trials: Vec::new(), log: Vec::new() }
     }
 
-    pub fn explore(&mut self) -> Result<StopReason> {
-        let tuning = &TUNING.trains;
-        self.attempt(self.starts.linear.clone(), None)?;
-        if self.folds.given().order == Some(1) {
-            return Ok(StopReason::Fixed);
+    /// Tries the linear model and, as far as a small share of the budget goes, the small starts. Gives the least
+    /// held-out mean squared error.
+    pub fn scout(&mut self, watch: Watch<'_>) -> Result<f64> {
+        self.attempt(self.starts.linear.clone(), None, watch)?;
+        self.stage = &SCOUT;
+        while self.has_choices() && !self.starts.small.is_empty() && self.affords(0.0) {
+            let start = self.starts.small.remove(0);
+            self.attempt(start, None, watch)?;
         }
+        Ok(self.least_error())
+    }
 
+    fn explore(&mut self, watch: Watch<'_>) -> Result<StopReason> {
+        let tuning = &TUNING.trains;
+        self.budget.forget_refusals();
         self.stage = &SCREEN;
-        let best = self.best_start()?;
+        let best = self.best_start(watch)?;
         let chance = self.folds.held_out.relative_standard_error(&best.score.simulated);
         let gain = (tuning.gain_per_standard_error * chance).max(tuning.least_gain);
-        let best = climb(self, best, SCREEN.knobs, gain)?;
+        let best = climb(&mut Watched { explorer: self, watch }, best, SCREEN.knobs, gain)?;
 
         self.stage = &GROW;
-        let best = self.attempt(best.candidate.clone(), Some(&best))?.unwrap_or(best);
-        climb(self, best, GROW.knobs, gain)?;
+        let best = self.attempt(best.candidate.clone(), Some(&best), watch)?.unwrap_or(best);
+        climb(&mut Watched { explorer: self, watch }, best, GROW.knobs, gain)?;
 
         self.stage = &RESTART;
         let best = self.best();
         for knob in [None].into_iter().chain(RESTART.knobs.iter().map(Some)).cycle().take(tuning.restarts) {
             let larger =
                 knob.and_then(|knob| knob.step(&best.candidate, true, self.folds.given(), self.folds.window()));
-            self.attempt(larger.unwrap_or(best.candidate.clone()), Some(&best))?;
+            self.attempt(larger.unwrap_or(best.candidate.clone()), Some(&best), watch)?;
         }
-        Ok(self.budget.stop_reason())
+        Ok(if self.standing() < TUNING.race.outclassed { StopReason::Outclassed } else { self.budget.stop_reason() })
+    }
+
+    /// Without a choice, only the linear model is fitted, for comparison.
+    fn has_choices(&self) -> bool {
+        self.folds.given().order != Some(1) && self.folds.plan.families.trains
+    }
+
+    fn least_error(&self) -> f64 {
+        self.trials.iter().map(|trial| self.folds.held_out.error(&trial.score.simulated)).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The share of the budget that the family deserves beside its rival.
+    fn standing(&self) -> f64 {
+        self.rival.map_or(1.0, |rival| (rival / self.least_error()).powf(TUNING.race.steepness).min(1.0))
     }
 
     /// The best nonlinear trial.
     fn best(&self) -> Validated {
         self.trials[1..]
             .iter()
-            .min_by(|a, b| Self::loss(a).total_cmp(&Self::loss(b)))
+            .min_by(|a, b| a.score.penalised_loss.total_cmp(&b.score.penalised_loss))
             .unwrap_or(&self.trials[0])
             .clone()
     }
 
-    fn best_start(&mut self) -> Result<Validated> {
+    fn best_start(&mut self, watch: Watch<'_>) -> Result<Validated> {
         for start in self.starts.small.clone() {
-            self.attempt(start, None)?;
+            self.attempt(start, None, watch)?;
         }
         let mut best = self.best();
         for start in self.starts.steep.clone() {
-            let bar = TUNING.trains.steep_margin * Self::loss(&best);
-            best = self.attempt(start, None)?.filter(|steep| Self::loss(steep) < bar).unwrap_or(best);
+            let bar = TUNING.trains.steep_margin * best.score.penalised_loss;
+            best = self.attempt(start, None, watch)?.filter(|steep| steep.score.penalised_loss < bar).unwrap_or(best);
         }
         Ok(best)
     }
 
     /// Fits a candidate, unless it has been screened before or the stage cannot afford it.
-    fn attempt(&mut self, candidate: Candidate, from: Option<&Validated>) -> Result<Option<Validated>> {
+    fn attempt(
+        &mut self,
+        candidate: Candidate,
+        from: Option<&Validated>,
+        watch: Watch<'_>,
+    ) -> Result<Option<Validated>> {
         let most = self.most_features(&candidate, from);
         let Some(features) = self.features(&candidate, from, most)? else { return Ok(None) };
         let candidate = Candidate { features: self.features_to_use(&candidate, &features[0], most), ..candidate };
@@ -96,18 +127,18 @@ impl<'a> Explorer<'a> {
         if repeated || !self.affords(depth.sweeps as f64 * self.folds.sweep_cost(&candidate, depth.rows)?) {
             return Ok(None);
         }
-        self.run(candidate, features, from.filter(|_| self.stage.continues))
+        self.run(candidate, features, from.filter(|_| self.stage.continues), watch)
     }
 
     fn is_screening(&self) -> bool {
-        self.stage == &SCREEN
+        self.stage.depth == SCREEN.depth
     }
 
     /// The linear model and one other are always tried.
     fn affords(&mut self, work: f64) -> bool {
         let (several, one) = self.stage.budget_shares;
-        self.trials.len() < 2
-            || self.budget.allows(work, if self.folds.window().folds.len() > 1 { several } else { one })
+        let share = if self.folds.window().folds.len() > 1 { several } else { one };
+        self.trials.len() < 2 || self.budget.allows(work, share * self.standing())
     }
 
     /// How many features to compute.
@@ -162,11 +193,12 @@ impl<'a> Explorer<'a> {
         candidate: Candidate,
         features: Vec<Arc<Features>>,
         parent: Option<&Validated>,
+        watch: Watch<'_>,
     ) -> Result<Option<Validated>> {
         let seed = self.folds.plan.seed.wrapping_mul(1_000_003).wrapping_add(self.log.len() as u64);
         let done = self.budget.share_spent();
         let structure = candidate.describe(self.folds.window());
-        let result = self.folds.run(candidate, features, parent, self.stage.depth, seed, self.watch.part(done, done));
+        let result = self.folds.run(candidate, features, parent, self.stage.depth, seed, watch.part(done, done));
         let trial = match result {
             // Outliers in the input can put a high order beyond floating point.
             Err(Error::Fit(error @ voltrain_mvals::Error::Overflow)) if !self.trials.is_empty() => {
@@ -186,20 +218,46 @@ impl<'a> Explorer<'a> {
     }
 }
 
-impl Landscape for Explorer<'_> {
+impl Family for Explorer<'_> {
+    /// Goes on from [`Explorer::scout`].
+    fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog> {
+        self.rival = rival;
+        let stop = if self.has_choices() { self.explore(watch)? } else { StopReason::Fixed };
+        let outputs = vec![self.folds.window().signals.outputs[0].name.clone()];
+        Ok(SearchLog { family: "volterra".into(), outputs, stop, trials: self.log.clone() })
+    }
+
+    /// The first is the linear model.
+    fn trials(&self, _: usize, _: &[Span], _: &HeldOut) -> Vec<Trial<'_>> {
+        self.trials
+            .iter()
+            .map(|trial| Trial { score: trial.score.clone(), fit: Box::new(Finalist { folds: self.folds, trial }) })
+            .collect()
+    }
+}
+
+/// An explorer while it climbs.
+struct Watched<'a, 'b> {
+    explorer: &'a mut Explorer<'b>,
+    watch: Watch<'a>,
+}
+
+impl Landscape for Watched<'_, '_> {
     type Point = Validated;
     type Knob = Knob;
 
     fn step(&mut self, from: &Validated, knob: Knob, up: bool) -> Result<Option<Validated>> {
         let useful = match knob {
-            Knob::Order if self.is_screening() => !up || from.candidate.order < TUNING.trains.screened_order,
+            Knob::Order if self.explorer.is_screening() => !up || from.candidate.order < TUNING.trains.screened_order,
             Knob::Features => up && from.candidate.features < from.fits[0].features.count(),
             // A warm start can only add cores and states.
             Knob::Order | Knob::Rank => up,
             _ => true,
         };
-        let next = knob.step(&from.candidate, up, self.folds.given(), self.folds.window()).filter(|_| useful);
-        next.map_or(Ok(None), |candidate| self.attempt(candidate, Some(from)))
+        let next = knob
+            .step(&from.candidate, up, self.explorer.folds.given(), self.explorer.folds.window())
+            .filter(|_| useful);
+        next.map_or(Ok(None), |candidate| self.explorer.attempt(candidate, Some(from), self.watch))
     }
 
     fn loss(trial: &Validated) -> f64 {

@@ -12,29 +12,12 @@ mod steps;
 
 use voltrain_lift::Lifting;
 
-pub(super) use self::cross_validation::CrossValidation as Trains;
-use self::explore::Explorer;
+pub(super) use self::cross_validation::CrossValidation;
+pub(super) use self::explore::Explorer as Trains;
 use self::features::{Features, Recipe};
-use self::refit::Finalist;
 use super::linear::LinearStage;
-use super::search::{Family, Search, Trial};
+use crate::Result;
 use crate::plan::Given;
-use crate::progress::Watch;
-use crate::{Result, SearchLog};
-
-impl Family for Trains<'_> {
-    /// The first trial is the linear model.
-    fn search(&self, watch: Watch<'_>) -> Result<Search<'_>> {
-        let mut explorer = Explorer::new(self, watch);
-        let stop = explorer.explore()?;
-        let trials = explorer.trials.into_iter();
-        let trials =
-            trials.map(|trial| Trial { score: trial.score.clone(), fit: Box::new(Finalist { folds: self, trial }) });
-        let outputs = vec![self.window().signals.outputs[0].name.clone()];
-        let log = SearchLog { family: "volterra".into(), outputs, stop, trials: explorer.log };
-        Ok(Search { trials: trials.collect(), log })
-    }
-}
 
 /// The features of the decaying prior that suits the linear model, for a method of fixed structure.
 pub(super) fn decaying_lifting(given: &Given<'_>, stage: &LinearStage<'_>) -> Result<Lifting> {

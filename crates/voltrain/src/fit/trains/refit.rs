@@ -19,12 +19,12 @@ const DEPTH: Depth = Depth { rows: 1_000_000, sweeps: 3 };
 
 pub(super) struct Finalist<'a> {
     pub folds: &'a CrossValidation<'a>,
-    pub trial: Validated,
+    pub trial: &'a Validated,
 }
 
 impl Refit for Finalist<'_> {
     /// Starts from the trial's first fold.
-    fn refit(&self, request: Request, watch: Watch<'_>) -> Result<Draft> {
+    fn refit(&self, request: Request, watch: Watch<'_>) -> Result<Vec<Draft>> {
         let Self { folds, trial } = self;
         let candidate = &trial.candidate;
         let features = self.features()?;
@@ -46,13 +46,18 @@ impl Refit for Finalist<'_> {
             };
             Ok(Member::of_train(request.output, scalings, member?.with_bound(bound)?))
         };
-        Ok(Draft { rows: Span::count(&rows), seen: seen.unwrap_or_default(), finish: Box::new(finish) })
+        Ok(vec![Draft {
+            rows: Span::count(&rows),
+            seen: seen.unwrap_or_default(),
+            shared: None,
+            finish: Box::new(finish),
+        }])
     }
 }
 
 impl Finalist<'_> {
     fn features(&self) -> Result<Features> {
-        let Validated { candidate, fits, .. } = &self.trial;
+        let Validated { candidate, fits, .. } = self.trial;
         let response = match candidate.recipe.sharpened {
             0 => self.folds.stage.response.clone(),
             _ => Response::mean(&fits.iter().map(|fit| &*fit.features.response).collect::<Vec<_>>()).into(),
@@ -93,6 +98,7 @@ impl Finalist<'_> {
             mean: prediction.mean.col_as_slice(0).to_vec(),
             variance: prediction.model_variance.col_as_slice(0).to_vec(),
             noise: self.folds.given_noise().or(self.folds.given().precision.map(|precision| self.ridge() / precision)),
+            knows_its_start: false,
             input_sizes: lifted.feature_lengths(),
         })
     }

@@ -41,6 +41,9 @@ pub(super) const SCREEN: Stage = Stage {
     ],
 };
 
+/// The first of the screening, which the other family measures itself against.
+pub(super) const SCOUT: Stage = Stage { name: "scout", budget_shares: (0.1, 0.03), knobs: &[], ..SCREEN };
+
 pub(super) const GROW: Stage = Stage {
     name: "grow",
     depth: Depth { rows: usize::MAX, sweeps: 4 },
