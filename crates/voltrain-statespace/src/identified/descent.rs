@@ -33,7 +33,7 @@ pub(super) struct Problem<'a> {
 
 /// The standard normal errors of a model, given its δ, as a row. If asked, the derivatives of what it predicts by δ are
 /// above that row.
-pub(super) type Prior<'a> = &'a dyn Fn(&Model, &[f64], bool) -> Mat<f64>;
+pub(super) type Prior<'a> = &'a dyn Fn(&Model, &[f64], bool) -> Result<Mat<f64>>;
 
 /// `model` with `change` added to the parameters at `places`.
 pub(super) fn moved(model: &Model, places: &[usize], change: &[f64]) -> Result<Model> {
@@ -55,7 +55,8 @@ impl Problem<'_> {
     pub fn cost(&self, unknowns: &[f64]) -> f64 {
         let Ok((model, mut start)) = self.at(unknowns) else { return f64::INFINITY };
         let (noise, change) = unknowns.split_at(model.states());
-        let mut cost = column(noise).squared_norm_l2() + (self.prior)(&model, change, false).squared_norm_l2();
+        let Ok(prior) = (self.prior)(&model, change, false) else { return f64::INFINITY };
+        let mut cost = column(noise).squared_norm_l2() + prior.squared_norm_l2();
         let mut lattices: Vec<_> = self.noise.iter().map(|noise| Lattice::new(noise, 1)).collect();
         model.visit(&mut start.state, self.inputs, |row, state| {
             for (output, lattice) in lattices.iter_mut().enumerate() {
@@ -88,7 +89,7 @@ impl Problem<'_> {
         let mut gram = Mat::identity(size + 1, size + 1);
         gram.get_mut(states.., states..).fill(0.0);
         (0..states).for_each(|state| gram[(size, state)] = -unknowns[state]);
-        let prior = (self.prior)(&model, &unknowns[states..], true);
+        let prior = (self.prior)(&model, &unknowns[states..], true)?;
         matmul_lower(gram.get_mut(states.., states..), Accum::Add, prior.as_ref(), prior.transpose(), 1.0, Par::Seq);
         let mut lattices: Vec<_> = self.noise.iter().map(|noise| Lattice::new(noise, size + 1)).collect();
         let mut tracker = Tracker::new(&model, self.places, start);

@@ -15,7 +15,7 @@ impl Identified {
     pub fn draw(&self, normal: &mut dyn FnMut() -> f64) -> Result<Self> {
         let posterior = self.posterior.as_ref().ok_or(Error::NoPosterior)?;
         let target: Vec<f64> = posterior.places.iter().map(|_| normal()).collect();
-        let chart = Chart::new(&self.model, posterior, 1.0)?;
+        let chart = Chart::new(self, posterior, 1.0)?;
         let problem = Problem {
             model: &self.model,
             places: &posterior.places,
@@ -55,7 +55,7 @@ impl Identified {
             weights[row] = kept.sqrt();
             kept *= forgetting;
         }
-        let chart = Chart::new(&self.model, posterior, kept)?;
+        let chart = Chart::new(self, posterior, kept)?;
         let noise: Vec<Noise> = posterior.noise.iter().copied().map(Noise::white).collect();
         let centre = vec![0.0; posterior.places.len()];
         let problem = Problem {

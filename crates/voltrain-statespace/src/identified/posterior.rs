@@ -24,7 +24,10 @@ use crate::{Data, Error, Fit, Model, Penalty, Result, Sensitivities};
 
 /// Rows in a block of the Jacobian.
 pub(super) const BLOCK: usize = 64;
-const PROBE_ROWS: usize = 1024;
+/// The shortest probe, and the most rows of one that are compared.
+pub(super) const PROBE_ROWS: usize = 1024;
+/// A probe lasts for this many warm-ups.
+const PROBE_WARM_UPS: usize = 4;
 /// No direction is taken to see less than this share of the effective noise.
 const QUIETEST: f64 = 1e-4;
 
@@ -91,7 +94,7 @@ impl Posterior {
             sizes,
             factor: upper.transpose().to_owned(),
             noise: training.noise.iter().map(|noise| noise.variance * colour * unseen).collect(),
-            probe: liveliest(longest_stretch(data).as_ref()).to_owned(),
+            probe: probe(&fit.model, data, training),
             rows: measurements / data.weights().len() as f64,
         })
     }
@@ -123,14 +126,24 @@ impl Posterior {
     }
 }
 
-/// The stretch in which the inputs vary most.
-fn liveliest(inputs: MatRef<'_, f64>) -> MatRef<'_, f64> {
-    let rows = inputs.nrows().min(PROBE_ROWS);
+/// A model that never forgets is probed for as long as it was fitted, since a small change of it shows only late.
+fn probe(model: &Model, data: &Data, training: &Training) -> Mat<f64> {
+    let inputs = longest_stretch(data);
+    let at_least = |rows: usize| rows.max(PROBE_ROWS).min(inputs.nrows());
+    if training.warm_up == 0 && model.states() > 0 {
+        let longest = data.windows().iter().map(|window| window.rows.len()).max().unwrap_or(0);
+        return inputs.subrows(0, at_least(longest)).to_owned();
+    }
+    liveliest(inputs.as_ref(), at_least(PROBE_WARM_UPS * training.warm_up)).to_owned()
+}
+
+/// The stretch of so many `rows` in which the inputs vary most.
+fn liveliest(inputs: MatRef<'_, f64>, rows: usize) -> MatRef<'_, f64> {
     let liveliness = |stretch: &MatRef<'_, f64>| {
         let variance = |u: faer::ColRef<'_, f64>| u.squared_norm_l2() - u.sum().powi(2) / rows as f64;
         stretch.col_iter().map(|input| variance(input).max(f64::MIN_POSITIVE).ln()).sum::<f64>()
     };
-    let stretches = (0..=inputs.nrows() - rows).step_by(PROBE_ROWS / 4).map(|first| inputs.subrows(first, rows));
+    let stretches = (0..=inputs.nrows() - rows).step_by(rows.div_ceil(4)).map(|first| inputs.subrows(first, rows));
     stretches.max_by(|a, b| liveliness(a).total_cmp(&liveliness(b))).unwrap_or(inputs)
 }
 

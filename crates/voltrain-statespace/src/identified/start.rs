@@ -32,7 +32,7 @@ impl Identified {
         let alone = Problem {
             model: &self.model,
             places: &[],
-            prior: &|_, _, _| Mat::zeros(1, 0),
+            prior: &|_, _, _| Ok(Mat::zeros(1, 0)),
             start: &Belief { shift: Mat::zeros(0, states), ..held.clone() },
             inputs,
             outputs,
@@ -53,7 +53,7 @@ impl Identified {
         let factor = self.posterior.as_ref().map_or(Mat::zeros(0, 0), |posterior| posterior.factor.clone());
         unknowns.resize(states + factor.nrows(), 0.0);
         let unmoved = faer::concat![[factor], [Mat::<f64>::zeros(1, factor.ncols())]];
-        let joint = Problem { places: self.places(), prior: &|_, _, _| unmoved.clone(), start: &held, ..alone };
+        let joint = Problem { places: self.places(), prior: &|_, _, _| Ok(unmoved.clone()), start: &held, ..alone };
         // Where the derivatives overflow, the estimate stands and is as unsure as before.
         joint.conclude(&unknowns).map(|(_, start, _)| start).or_else(|_| joint.at(&unknowns).map(|at| at.1))
     }

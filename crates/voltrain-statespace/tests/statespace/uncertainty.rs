@@ -154,6 +154,24 @@ fn forgetting_follows_a_system_that_has_changed_and_nonsense_cannot_make_a_model
 }
 
 #[test]
+fn a_short_update_of_an_integrator_spares_what_only_the_long_record_showed() {
+    let curve = Spline::through((-3..=3).map(f64::from).collect(), |z| z + 0.1 * z.powi(3)).unwrap();
+    let parts = Parts::linear(2, mat![[1.0, 0.0, 0.002, 0.0005], [0.0, 0.9, 0.05, 0.0], [0.0, 1.0, 0.1, 0.0]]);
+    let parts = parts.with_branch(&[1.0, 0.0, 0.0, -3.0], curve, &[0.0, 0.0, 1.0]).unwrap();
+    let battery = Model::new(parts).unwrap();
+    let long = record(&battery, 12_000, 0.03, 0.95, 23);
+    let first = identify(&battery, &long, usize::MAX);
+    let error = |model: &Identified| {
+        let mut start = model.estimate(long.0.as_ref(), long.1.as_ref()).unwrap();
+        rms((model.model().run(&mut start.state, long.0.as_ref()) - &long.1).as_ref())
+    };
+    for seed in 24..28 {
+        let learnt = updated(&first, &record(&battery, 2000, 0.03, 0.95, seed), 2000, 1.0);
+        assert!(error(&learnt) < 1.05 * error(&first), "{} {}", error(&learnt), error(&first));
+    }
+}
+
+#[test]
 fn the_band_of_an_unstable_model_stays_finite() {
     let known = identified_spring(13);
     let mut parts = known.model().parts().clone();
