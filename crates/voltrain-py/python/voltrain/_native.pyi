@@ -59,7 +59,12 @@ class Model:
         self, experiments: _Experiments, skip: int | None, initial_rows: int, threads: int | None
     ) -> tuple[str, str]: ...
     def report(
-        self, experiments: _Experiments, skip: int | None, initial_rows: int, sources: Sequence[str], threads: int | None
+        self,
+        experiments: _Experiments,
+        skip: int | None,
+        initial_rows: int,
+        sources: Sequence[str],
+        threads: int | None,
     ) -> tuple[str, tuple[str, str]]: ...
     def updated(self, experiments: _Experiments, forgetting: float, threads: int | None) -> tuple[Model, list[str]]: ...
     def draw(self, seed: int, threads: int | None) -> Model: ...
