@@ -31,6 +31,11 @@ pub(crate) fn solve(square: Mat<f64>, right: MatRef<'_, f64>) -> Result<Mat<f64>
     Ok(if square.nrows() == 0 { right.to_owned() } else { minimum_norm(square, right, 1e-14, Par::Seq)? })
 }
 
+/// faer's `==` panics on matrices that differ only in their number of columns.
+pub(crate) fn same(left: &Mat<f64>, right: &Mat<f64>) -> bool {
+    left.shape() == right.shape() && left == right
+}
+
 pub(crate) fn times(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
     product(left, right, Par::Seq)
 }

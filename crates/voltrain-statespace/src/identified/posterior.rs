@@ -17,7 +17,7 @@ use voltrain_lift::block::fold_blocks;
 use voltrain_tt::linalg::{matmul_lower, symmetric_eigen, triangular_factor};
 
 use super::training::{Training, longest_stretch};
-use crate::dense::{divided, factor, inverse, times};
+use crate::dense::{divided, factor, inverse, same, times};
 use crate::error::{check_count, check_finite};
 use crate::noise::Lattice;
 use crate::{Data, Error, Fit, Model, Penalty, Result, Sensitivities};
@@ -32,7 +32,7 @@ const PROBE_WARM_UPS: usize = 4;
 const QUIETEST: f64 = 1e-4;
 
 /// A Gaussian about a model's parameters.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Posterior {
     /// The places of the T parameters that it covers, increasing. The others fix the basis of the states and the scale of
     /// each curve, which change no output.
@@ -47,6 +47,18 @@ pub struct Posterior {
     pub probe: Mat<f64>,
     /// The rows that it has learnt from, less what was forgotten.
     pub rows: f64,
+}
+
+impl PartialEq for Posterior {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { factor, probe, places, sizes, noise, rows } = self;
+        same(factor, &other.factor)
+            && same(probe, &other.probe)
+            && *places == other.places
+            && *sizes == other.sizes
+            && *noise == other.noise
+            && *rows == other.rows
+    }
 }
 
 /// G and JᵀΣJ.

@@ -2,7 +2,7 @@
 
 use faer::{Mat, MatRef};
 
-use crate::dense::{factor, row_of, times};
+use crate::dense::{factor, row_of, same, times};
 use crate::error::{check_count, check_finite};
 use crate::local::Point;
 use crate::{Data, Error, Fit, Model, Noise, Result};
@@ -52,7 +52,7 @@ impl Histogram {
 }
 
 /// A summary of how a model ran on its training data.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Training {
     /// One for each branch.
     pub histograms: Vec<Histogram>,
@@ -66,6 +66,18 @@ pub struct Training {
     pub states: Mat<f64>,
     /// The rows after which an unknown start no longer shows, or 0 if it always does.
     pub warm_up: usize,
+}
+
+impl PartialEq for Training {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { spread, states, histograms, noise, deviations, warm_up } = self;
+        same(spread, &other.spread)
+            && same(states, &other.states)
+            && *histograms == other.histograms
+            && *noise == other.noise
+            && *deviations == other.deviations
+            && *warm_up == other.warm_up
+    }
 }
 
 impl Training {

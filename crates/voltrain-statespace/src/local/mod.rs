@@ -22,7 +22,7 @@ use crate::{Error, Model, Result};
 pub(crate) const NEAR: f64 = 1e-7;
 
 /// Values and their variances, each values × outputs. Without a posterior the variances are zero.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Estimates {
     /// The values.
     pub mean: Mat<f64>,

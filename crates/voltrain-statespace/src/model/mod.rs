@@ -17,11 +17,12 @@ pub use step::{LARGEST_INPUT, State};
 pub(crate) use step::{Place, Signals};
 pub use stream::{SETTLED, Stream};
 
+use crate::dense::same;
 use crate::error::{check_count, check_finite, check_not_negative};
 use crate::{Error, Result, Spline};
 
 /// Everything that makes a model, unchecked.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Parts {
     /// M: (n + L) × (n + P + 1 + m).
     pub matrix: Mat<f64>,
@@ -56,6 +57,21 @@ pub struct Limit {
 impl Limit {
     /// Stops an overflow and nothing else.
     pub const LOOSE: Self = Self { level: 1e30, rate: 0.0 };
+}
+
+impl PartialEq for Parts {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { matrix, directions, curves, delays, paired, start, settling, limits, input_ranges } = self;
+        same(matrix, &other.matrix)
+            && same(directions, &other.directions)
+            && *curves == other.curves
+            && *delays == other.delays
+            && *paired == other.paired
+            && *start == other.start
+            && *settling == other.settling
+            && *limits == other.limits
+            && *input_ranges == other.input_ranges
+    }
 }
 
 impl Parts {

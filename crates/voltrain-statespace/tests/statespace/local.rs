@@ -77,7 +77,7 @@ fn poles_and_the_frequency_response_have_their_closed_forms() {
 fn an_integrator_has_a_frequency_response_and_no_steady_state() {
     let model = Model::new(Parts::linear(1, mat![[1.0, 1.0, 0.0], [1.0, 0.0, 0.0]])).unwrap();
     let local = model.about(&[0.3]).unwrap();
-    assert_eq!(local.steady_state(), Err(Error::NoSteadyState));
+    assert_eq!(local.steady_state().unwrap_err(), Error::NoSteadyState);
     assert!((local.frequency_response(0, &[0.5]).unwrap().mean[(0, 0)] + 0.5).abs() < 1e-12);
     assert_eq!(local.kernels([vec![(0, 40)]]).unwrap().mean[(0, 0)], 1.0);
 }

@@ -94,6 +94,18 @@ fn a_model_with_no_state_has_the_variance_of_a_mean() {
 }
 
 #[test]
+fn parts_that_differ_only_in_width_are_unequal() {
+    let model = identified_spring(2);
+    let linear = Parts::linear(2, model.model().parts().matrix.subcols(0, 4).to_owned());
+    let mut training = model.training().clone();
+    training.states = training.states.subcols(0, 3).to_owned();
+    let mut posterior = model.posterior().unwrap().clone();
+    posterior.probe = Mat::zeros(posterior.probe.nrows(), 2);
+    assert!(*model.model().parts() != linear && *model.training() != training && model.posterior() != Some(&posterior));
+    assert!(model == model.clone());
+}
+
+#[test]
 fn draws_spread_as_the_band_says() {
     let model = identified_spring(3);
     let fresh = gaussian(400, 1, 4);
