@@ -65,7 +65,7 @@ fn the_default_fit_gives_the_figures() {
         let split = Split::load(&crate::data(), &claim.record).unwrap();
         assert_eq!(split.train[0].nrows(), claim.rows, "{claim:?}");
         let model = split.fit(&Volterra::new()).unwrap();
-        let simulation = model.simulate(split.test[0].as_ref()).unwrap();
+        let simulation = split.simulate(&model).unwrap();
 
         let error = split.rmse(simulation.mean());
         let linear_error = split.error_of(&model.linear().unwrap()).unwrap();

@@ -7,7 +7,7 @@ pub struct Noise {
     pub levels: Vec<(f64, f64)>,
     /// Whether a level is the size of the recent input, as the output's first member sees it, rather than the simulated output.
     pub follows_input: bool,
-    /// What structure too faint for the search to find adds to the model's variance.
+    /// What is added to the model's variance in every row. Models of format 1 have it, for structure too faint to find.
     pub unresolved: f64,
     /// What not knowing the inputs before a record adds to the model's variance in its first rows.
     pub warm_up: Vec<f64>,

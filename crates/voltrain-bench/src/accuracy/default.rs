@@ -25,7 +25,7 @@ fn row(split: &Split) -> Result<String> {
     let start = Instant::now();
     let model = split.fit(&Volterra::new())?;
     let seconds = start.elapsed().as_secs_f64();
-    let simulation = model.simulate(split.test[0].as_ref())?;
+    let simulation = split.simulate(&model)?;
     let mean = simulation.mean();
     let sd = simulation.sd().context("the model has no bands")?;
     Ok(format!(

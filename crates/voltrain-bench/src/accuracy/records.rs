@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use faer::{Mat, MatRef};
-use voltrain::{Model, Record, Volterra};
+use voltrain::{Model, Record, Simulation, Volterra};
 use voltrain_io::{ReadOptions, Rows, read_path};
 
 /// The name of each known record, and a file that shows that it is present.
@@ -24,6 +24,9 @@ pub(super) const RECORDS: [(&str, &str); 12] = [
     ("simdata", "synthetic/simdata.mat"),
 ];
 
+/// The rows that nonlinearbenchmark.org leaves unscored, and lets a model set its state from.
+const PROTOCOL_ROWS: usize = 50;
+
 /// A record to fit and one to score on, each as inputs and outputs.
 #[derive(Debug, Clone)]
 pub struct Split {
@@ -33,6 +36,8 @@ pub struct Split {
     pub test: [Mat<f64>; 2],
     /// The rows of `test` that are scored.
     pub scored: Range<usize>,
+    /// The first rows of `test`, which are not scored, whose measured outputs may set the state.
+    pub initial_rows: usize,
 }
 
 impl Split {
@@ -46,9 +51,9 @@ impl Split {
         let files = |inputs: &str, outputs: &str, columns| {
             anyhow::Ok([read(&path.with_file_name(inputs), columns)?, read(&path.with_file_name(outputs), columns)?])
         };
-        let slices = |all, train, test| Self::new(rows(&all, train)?, rows(&all, test)?, 50);
+        let slices = |all, train, test| Self::new(rows(&all, train)?, rows(&all, test)?, PROTOCOL_ROWS).map(Self::with_initial_rows);
         match name {
-            "cascaded tanks" => Self::new(pair("uEst", "yEst")?, pair("uVal", "yVal")?, 100),
+            "cascaded tanks" => Self::new(pair("uEst", "yEst")?, pair("uVal", "yVal")?, PROTOCOL_ROWS).map(Self::with_initial_rows),
             "Wiener-Hammerstein" => slices(pair("1", "2")?, 5200..105_200, 105_200..184_000),
             "Silverbox" => slices(pair("1", "2")?, 40_650..105_712, 105_712..127_400),
             "power amplifier" => {
@@ -68,7 +73,11 @@ impl Split {
 
     fn new(train: [Mat<f64>; 2], test: [Mat<f64>; 2], scored_from: usize) -> Result<Self> {
         ensure!(scored_from < test[0].nrows(), "the test record ends before row {scored_from}");
-        Ok(Self { scored: scored_from..test[0].nrows(), train, test })
+        Ok(Self { scored: scored_from..test[0].nrows(), initial_rows: 0, train, test })
+    }
+
+    fn with_initial_rows(self) -> Self {
+        Self { initial_rows: self.scored.start, ..self }
     }
 
     /// Fits the `head` of a record, by default 70%, and scores the rest.
@@ -80,6 +89,11 @@ impl Split {
     /// The training record.
     pub fn record(&self) -> Result<Record<'_>> {
         Ok(Record::new(self.train[0].as_ref(), self.train[1].as_ref())?)
+    }
+
+    /// The test record, from the state that its initial rows show.
+    pub fn simulate(&self, model: &Model) -> Result<Simulation> {
+        Ok(model.simulate_from(self.test[0].as_ref(), self.test[1].subrows(0, self.initial_rows))?)
     }
 
     /// A model of the training record.

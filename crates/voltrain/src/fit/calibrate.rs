@@ -40,8 +40,7 @@ pub(super) fn calibrate(
 
     let residuals = held_out.residuals(simulated);
     let independent_errors = held_out.independent_errors(simulated);
-    let unresolved = tuning.unresolved_per_standard_error * error / independent_errors.sqrt();
-    let model_variances: Vec<_> = mixture(members, &member_noises).1.iter().map(|own| own + unresolved).collect();
+    let model_variances = mixture(members, &member_noises).1;
 
     // The noise follows the output, or else the size of the input, if that is clearly the better guide.
     let [by_output, by_size] = [simulated, &members[0].1.input_sizes]
@@ -56,7 +55,7 @@ pub(super) fn calibrate(
     let noise = Noise {
         levels: given_noise.map_or(levels, |given| vec![(0.0, given)]),
         follows_input,
-        unresolved: unit * unresolved,
+        unresolved: 0.0,
         warm_up: unknown_past.iter().filter(|_| unaware > 0.0).map(|variance| unaware * unit * variance).collect(),
     };
     Calibration { member_noises, noise, training_error, independent_errors }
@@ -192,7 +191,7 @@ mod tests {
                 guide.iter().zip(noise(ROWS, 3)).map(|(level, e)| if *level > 0.0 { 0.3 * e } else { 0.1 * e });
             let found = calibrated(&truth, sizes.clone(), errors);
             assert_eq!(found.follows_input, follows_input);
-            assert_near(found.levels[0].1 + found.unresolved, 1.0);
+            assert_near(found.levels[0].1, 1.0);
             assert_near(found.levels[5].1, 9.0);
         }
     }
@@ -202,7 +201,7 @@ mod tests {
         let errors = lowpass(&noise(300, 3), 0.98);
         let found = calibrated(&noise(300, 1), noise(300, 2), errors.iter().copied());
         let square = 100.0 * mean(errors.iter().map(|e| e * e));
-        assert!(found.levels.iter().all(|&(_, variance)| variance + found.unresolved > 1.3 * square));
+        assert!(found.levels.iter().all(|&(_, variance)| variance > 1.3 * square));
     }
 
     #[test]

@@ -302,9 +302,6 @@ tuning! {
         /// The held-out error exceeds the training error by the variance of the fit twice over, and by a quarter more
         /// because each fold fits on four fifths of the rows.
         gap_per_variance: f64 = 2.25,
-        /// Structure that explains less of the error than this many of its standard errors could not have been found,
-        /// so the model's variance allows for it.
-        unresolved_per_standard_error: f64 = 0.5,
         /// Bins that each get their own noise variance.
         levels: usize = 6,
         /// A bin's variance is pulled towards the overall one as if by this many independent errors.

@@ -78,7 +78,7 @@ fn warns_when_to_distrust_the_model() {
         (&u, clipped, "looks clipped"),
     ];
     for (u, y, words) in cases {
-        assert!(warns(&fit(&quick(), u, &y).unwrap(), words), "{words}");
+        assert!(warns(&fit(&quick().method(Method::Volterra), u, &y).unwrap(), words), "{words}");
     }
 }
 
@@ -106,6 +106,7 @@ proptest! {
             }
             Err(Error::TooFewRows { .. }) => prop_assert!(rows < 10 + memory, "{rows} rows were refused"),
             Err(Error::ConstantInputs) => prop_assert!(record.inputs().col_iter().all(|u| u.min() == u.max())),
+            Err(Error::NoStateSpaceModel) => prop_assert_eq!(method, "statespace"),
             Err(error) => prop_assert!(false, "{error}"),
         }
     }

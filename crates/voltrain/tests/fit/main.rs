@@ -3,5 +3,6 @@
 mod awkward;
 mod damage;
 mod default;
+mod families;
 mod fixed;
 mod systems;

@@ -21,7 +21,7 @@ pub(super) fn longest_memory(data: &Dataset) -> usize {
 }
 
 /// Whether a signal has a smooth slow part of some size.
-pub(super) fn is_suspected(values: &[f64]) -> bool {
+fn is_suspected(values: &[f64]) -> bool {
     let tuning = &TUNING.drift;
     values.len() >= tuning.blocks * tuning.shortest_block && smoothness(&coarse(values)) > tuning.smooth
 }

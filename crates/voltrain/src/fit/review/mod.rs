@@ -56,11 +56,9 @@ impl Reviewer<'_> {
         };
         let measured = self.data.output(output);
         belief.feedback = feedback::find(self.data, measured, &belief.used_inputs)?;
-        if drift::is_suspected(measured) {
-            let pilot = self.pilot.shortened(drift::longest_memory(self.data));
-            if let Some(linear) = pilot.fit_some(self.data, &belief.used_inputs, measured, &belief.delays)? {
-                belief.disturbance = self.drift(&belief, measured, &linear.simulate(self.data));
-            }
+        let pilot = self.pilot.shortened(drift::longest_memory(self.data));
+        if let Some(linear) = pilot.fit_some(self.data, &belief.used_inputs, measured, &belief.delays)? {
+            belief.disturbance = self.drift(&belief, measured, &linear.simulate(self.data));
         }
         Ok(belief)
     }

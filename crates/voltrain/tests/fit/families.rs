@@ -1,0 +1,77 @@
+//! The race between state-space models and trains, and the settings that choose one.
+
+use voltrain::{Effort, Error, Method, Model, Record, Volterra};
+
+use crate::systems::*;
+
+fn quick() -> Volterra {
+    Volterra::new().effort(Effort::Quick)
+}
+
+/// The weight of the state-space members in the first output.
+fn with_states(model: &Model) -> f64 {
+    let shares = model.outputs()[0].shares().iter();
+    shares.filter(|share| model.members()[share.member].as_state_space().is_some()).map(|share| share.weight).sum()
+}
+
+/// A damped mass on a hardening spring.
+fn spring(u: &[f64]) -> Vec<f64> {
+    let step = |(now, before): &mut (f64, f64), u: &f64| {
+        (*now, *before) = (1.8 * *now - 0.9 * *before + 0.05 * u - 0.03 * now.powi(3), *now);
+        Some(*before)
+    };
+    u.iter().scan((0.0, 0.0), step).collect()
+}
+
+#[test]
+fn a_nonlinear_spring_goes_to_state_space() {
+    let u = noise(1500, 1);
+    let y = noisy(&spring(&u), 0.02, 2);
+    let model = fit(&quick(), &u, &y).unwrap();
+    let trains = fit(&quick().method(Method::Volterra), &u, &y).unwrap();
+    assert!(with_states(&model) > 0.75 && with_states(&trains) == 0.0, "{model}");
+    assert!(error(&model, spring) < 0.01 && error(&trains, spring) > 0.02, "{model}");
+}
+
+#[test]
+fn a_product_of_distant_lags_goes_to_trains() {
+    let system = |u: &[f64]| delayed(u, 2).iter().zip(delayed(u, 19)).map(|(a, b)| a + a * b).collect::<Vec<_>>();
+    let u = noise(1500, 3);
+    let model = fit(&quick(), &u, &noisy(&system(&u), 0.02, 4)).unwrap();
+    assert!(with_states(&model) == 0.0 && error(&model, system) < 0.05, "{model}");
+}
+
+#[test]
+fn an_integrator_is_followed_from_its_first_outputs() {
+    let system = |u: &[f64]| filtered(&filtered(u, 0.3, &[0.7]), 0.1, &[1.0]);
+    let u = noise(1500, 5);
+    let model = fit(&quick(), &u, &noisy(&system(&u), 0.01, 6)).unwrap();
+    assert_eq!(model.summary().warnings, []);
+    let fresh = noise(600, 7);
+    let truth: Vec<_> = system(&fresh).iter().map(|y| y + 1.0).collect();
+    let simulation = model.simulate_from(columns(&[&fresh]).as_ref(), columns(&[&truth[..20]]).as_ref()).unwrap();
+    assert!(distance(&values(simulation.mean(), 0), &truth, 20) < 0.05, "{model}");
+}
+
+#[test]
+fn outputs_share_states_and_what_is_given_stays_fixed() {
+    let u = noise(800, 8);
+    let x = spring(&u);
+    let y = columns(&[&noisy(&x, 0.02, 9), &noisy(&filtered(&x, 100.0, &[]), 2.0, 10)]);
+    let model = quick().states(2).branches(1).fit(&[Record::new(columns(&[&u]).as_ref(), y.as_ref()).unwrap()]).unwrap();
+    for member in model.members() {
+        let structure = member.structure();
+        assert_eq!((member.outputs(), structure.states, structure.branches), (0..2, Some(2), Some(1)));
+    }
+    assert!(error(&model, spring) < 0.015, "{model}");
+    let opened = Model::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    assert_eq!(mean(&opened, &u), mean(&model, &u));
+}
+
+#[test]
+fn settings_of_the_other_family_are_refused() {
+    assert!(matches!(quick().states(2).order(2).check(), Err(Error::TwoFamilies { .. })));
+    assert!(matches!(quick().method(Method::StateSpace).memory(9).check(), Err(Error::UnusedSetting { .. })));
+    assert!(matches!(quick().method(Method::Volterra).branches(1).check(), Err(Error::UnusedSetting { .. })));
+    assert!(matches!(quick().states(0).check(), Err(Error::BadSetting { .. })));
+}
