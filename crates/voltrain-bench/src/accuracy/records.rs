@@ -51,9 +51,13 @@ impl Split {
         let files = |inputs: &str, outputs: &str, columns| {
             anyhow::Ok([read(&path.with_file_name(inputs), columns)?, read(&path.with_file_name(outputs), columns)?])
         };
-        let slices = |all, train, test| Self::new(rows(&all, train)?, rows(&all, test)?, PROTOCOL_ROWS).map(Self::with_initial_rows);
+        let slices = |all, train, test| {
+            Self::new(rows(&all, train)?, rows(&all, test)?, PROTOCOL_ROWS).map(Self::with_initial_rows)
+        };
         match name {
-            "cascaded tanks" => Self::new(pair("uEst", "yEst")?, pair("uVal", "yVal")?, PROTOCOL_ROWS).map(Self::with_initial_rows),
+            "cascaded tanks" => {
+                Self::new(pair("uEst", "yEst")?, pair("uVal", "yVal")?, PROTOCOL_ROWS).map(Self::with_initial_rows)
+            }
             "Wiener-Hammerstein" => slices(pair("1", "2")?, 5200..105_200, 105_200..184_000),
             "Silverbox" => slices(pair("1", "2")?, 40_650..105_712, 105_712..127_400),
             "power amplifier" => {

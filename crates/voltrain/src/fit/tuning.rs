@@ -79,13 +79,13 @@ tuning! {
         wild_share: f64 = 0.01,
         /// A response must stand out by this many deviations of chance, and has risen at this share of its peak.
         deviations: f64 = 5.5,
-        risen: f64 = 0.2,
+        risen: f64 = 0.1,
         /// The search finds a dead time by itself within this share of its window.
         comfortable: f64 = 0.7,
         /// The lags before its rise in which a response may start.
         margin: isize = 16,
         /// A shift must bring the linear error below this share of what it was.
-        gain: f64 = 0.8,
+        gain: f64 = 0.95,
         /// A controller acts within this many rows. A response is smooth if its sum is more, and its peak less, than
         /// this share of its area.
         controller_lags: isize = 4,
@@ -130,8 +130,9 @@ tuning! {
         smooth: f64 = 0.65,
         least_share: f64 = 0.15,
         wild_share: f64 = 0.002,
-        /// An input drives it if they correlate by this many deviations of chance.
-        deviations: f64 = 4.0,
+        /// An input drives it if they correlate by `driven`, and by this many deviations of chance.
+        driven: f64 = 0.45,
+        deviations: f64 = 3.0,
         /// Its estimate has at most this many knots, and follows them more closely only if that leaves less than
         /// `narrower_gain` of the error.
         most_knots: usize = 200,

@@ -58,7 +58,8 @@ fn outputs_share_states_and_what_is_given_stays_fixed() {
     let u = noise(800, 8);
     let x = spring(&u);
     let y = columns(&[&noisy(&x, 0.02, 9), &noisy(&filtered(&x, 100.0, &[]), 2.0, 10)]);
-    let model = quick().states(2).branches(1).fit(&[Record::new(columns(&[&u]).as_ref(), y.as_ref()).unwrap()]).unwrap();
+    let model =
+        quick().states(2).branches(1).fit(&[Record::new(columns(&[&u]).as_ref(), y.as_ref()).unwrap()]).unwrap();
     for member in model.members() {
         let structure = member.structure();
         assert_eq!((member.outputs(), structure.states, structure.branches), (0..2, Some(2), Some(1)));

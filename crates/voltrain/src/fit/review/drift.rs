@@ -29,11 +29,7 @@ fn is_suspected(values: &[f64]) -> bool {
 /// The drift in `residuals`, with mean 0.
 pub(super) fn find(data: &Dataset, residuals: &[f64], simulated: &[f64], used: &[usize]) -> Option<Vec<f64>> {
     let tuning = &TUNING.drift;
-    // A spike must not pass for a wander, nor hide one.
-    let [low, high] =
-        [tuning.wild_share, 1.0 - tuning.wild_share].map(|share| quantile(residuals.iter().copied(), share));
-    let residuals: Vec<_> =
-        residuals.iter().map(|&value| if value < low || value > high { f64::NAN } else { value }).collect();
+    let residuals = tamed(residuals);
     if !is_suspected(&residuals) || variance(&coarse(&residuals)) < tuning.least_share * variance(&residuals) {
         return None;
     }
@@ -45,9 +41,21 @@ pub(super) fn find(data: &Dataset, residuals: &[f64], simulated: &[f64], used: &
     if drives.any(|drive| is_slow(&drive) || drives_it(&drive, &residuals)) {
         return None;
     }
-    let trend = smoothed(&residuals);
+    Some(estimate(&residuals))
+}
+
+/// The slow part of `residuals` that are known to drift, with mean 0.
+pub(super) fn estimate(residuals: &[f64]) -> Vec<f64> {
+    let trend = smoothed(residuals);
     let mean = average(&trend);
-    Some(trend.into_iter().map(|value| value - mean).collect())
+    trend.into_iter().map(|value| value - mean).collect()
+}
+
+/// A spike must not pass for a wander, nor hide one.
+fn tamed(residuals: &[f64]) -> Vec<f64> {
+    let outside = TUNING.drift.wild_share;
+    let [low, high] = [outside, 1.0 - outside].map(|share| quantile(residuals.iter().copied(), share));
+    residuals.iter().map(|&value| if value < low || value > high { f64::NAN } else { value }).collect()
 }
 
 fn is_slow(drive: &[f64]) -> bool {
@@ -61,10 +69,11 @@ fn drives_it(drive: &[f64], residuals: &[f64]) -> bool {
         .take_while(|length| length * TUNING.drift.blocks <= drive.len());
     lengths.any(|length| {
         let levels = block_means(residuals, length);
-        // Across a block and a spare one after it, so that the error of a short response does not count.
+        // Across two blocks, so that the error of a short response counts little.
         let rises = difference(&levels[3..], &levels[..levels.len() - 3]);
-        let drives = &block_means(drive, length)[1..][..rises.len()];
-        correlation(&rises, drives).abs() * (rises.len() as f64).sqrt() > TUNING.drift.deviations
+        let drives: Vec<_> = block_means(drive, length)[1..].windows(2).take(rises.len()).map(average).collect();
+        let chance = (2.0 / rises.len() as f64).sqrt();
+        correlation(&rises, &drives).abs() > TUNING.drift.driven.max(TUNING.drift.deviations * chance)
     })
 }
 

@@ -35,6 +35,12 @@ struct Disturbance {
     is_drift: bool,
 }
 
+impl Disturbance {
+    fn of_drift(values: Vec<f64>) -> Self {
+        Self { variance: drift::variance_to_come(&values), values, is_drift: true }
+    }
+}
+
 /// What a review looks at.
 pub(super) struct Reviewer<'a> {
     pub plan: &'a Plan<'a>,
@@ -80,7 +86,11 @@ impl Reviewer<'_> {
         next.spikes.iter().for_each(|&row| settled[row] = simulated[row]);
         let believed = next.without_spikes(measured.to_vec());
         let unexplained = variance(&difference(&believed, &settled)) / variance(&believed);
-        next.disturbance = self.drift(belief, &believed, &settled).or(next.disturbance);
+        next.disturbance = match next.disturbance {
+            Some(own) if own.is_drift => Some(Disturbance::of_drift(drift::estimate(&difference(&believed, simulated)))),
+            None => self.drift(belief, &believed, &settled),
+            of_loop => of_loop,
+        };
         let can_correct = |own: Loop| own.matters(unexplained) && !(own.is_prompt && belief.delays[own.input] == 0);
         let mut corrects_loop = false;
         if round == 0 && next.disturbance.is_none() && belief.feedback.is_some_and(can_correct) {
@@ -109,11 +119,7 @@ impl Reviewer<'_> {
     }
 
     fn drift(&self, belief: &Belief, measured: &[f64], simulated: &[f64]) -> Option<Disturbance> {
-        if belief.disturbance.as_ref().is_some_and(|own| !own.is_drift) {
-            return None;
-        }
-        let values = drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs)?;
-        Some(Disturbance { variance: drift::variance_to_come(&values), values, is_drift: true })
+        drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs).map(Disturbance::of_drift)
     }
 }
 

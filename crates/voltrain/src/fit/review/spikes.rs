@@ -19,7 +19,7 @@ pub(super) fn find(
     let tuning = &TUNING.spikes;
     let residuals = difference(measured, simulated);
     let (bias, deviation) = robust_spread(&residuals);
-    let errors: Vec<_> = residuals.iter().map(|residual| (residual - bias).abs()).collect();
+    let mut errors: Vec<_> = residuals.iter().map(|residual| (residual - bias).abs()).collect();
     let (centre, spread) = robust_spread(measured);
     let least = (tuning.deviations * deviation).max(tuning.least_size * spread);
     let candidates: Vec<_> = (0..errors.len()).filter(|&row| errors[row] > least).collect();
@@ -27,21 +27,33 @@ pub(super) fn find(
         return candidates;
     }
     let drive = drive(data, used, delays);
-    let [by_level, by_drive] = [simulated, &drive].map(|key| Neighbours::new(key, &errors));
     let swing = |row: usize| (simulated[row] + bias - centre).abs();
     let widest_swing = (0..errors.len()).map(swing).fold(spread, f64::max);
-    let is_spike = |&row: &usize| {
-        let typical = |rows: std::ops::Range<usize>| quantile(errors[rows].iter().copied(), 0.5);
-        let before = typical(row.saturating_sub(tuning.rows_beside)..row);
-        let after = typical(row + 1..errors.len().min(row + 1 + tuning.rows_beside));
-        let usual = [before, after, by_level.typical(row), by_drive.typical(row)].into_iter().fold(0.0, f64::max);
-        // The most extreme rows have no neighbours like themselves.
-        let extreme = by_level.is_extreme(row) && errors[row] < swing(row) || drive[row] > tuning.wild_drive;
-        let absurd = (measured[row] - centre).abs() > tuning.absurd * widest_swing && drive[row] <= tuning.wild_drive;
-        let starting = row < data.piece_of(row).start + tuning.rows_beside;
-        absurd || !extreme && !starting && errors[row] > tuning.alone * usual
-    };
-    candidates.into_iter().filter(is_spike).collect()
+    let mut spikes: Vec<usize> = Vec::new();
+    // Spikes hide each other, so those that are found leave the neighbours of the rest.
+    loop {
+        let [by_level, by_drive] = [simulated, &drive].map(|key| Neighbours::new(key, &errors));
+        let is_spike = |&row: &usize| {
+            let typical = |rows: std::ops::Range<usize>| quantile(errors[rows].iter().copied(), 0.5);
+            let before = typical(row.saturating_sub(tuning.rows_beside)..row);
+            let after = typical(row + 1..errors.len().min(row + 1 + tuning.rows_beside));
+            let usual = [before, after, by_level.typical(row), by_drive.typical(row)].into_iter().fold(0.0, f64::max);
+            // The most extreme rows have no neighbours like themselves.
+            let extreme = by_level.is_extreme(row) && errors[row] < swing(row);
+            let starting = row < data.piece_of(row).start + tuning.rows_beside && errors[row] < 2.0 * widest_swing;
+            let absurd = (measured[row] - centre).abs() > tuning.absurd * widest_swing;
+            // Once there are spikes, a cluster larger than the model's whole swing is more of them.
+            let unreached = errors[row] > widest_swing && errors[row] > tuning.alone * by_level.typical(row).max(by_drive.typical(row)) && !spikes.is_empty();
+            drive[row] <= tuning.wild_drive && (absurd || !extreme && !starting && (unreached || errors[row] > tuning.alone * usual))
+        };
+        let found: Vec<_> = candidates.iter().copied().filter(|&row| !errors[row].is_nan()).filter(is_spike).collect();
+        if found.is_empty() {
+            spikes.sort_unstable();
+            return spikes;
+        }
+        found.iter().for_each(|&row| errors[row] = f64::NAN);
+        spikes.extend(found);
+    }
 }
 
 /// For each row, the largest of the last few inputs after their `delays`, in deviations from their medians.
