@@ -33,8 +33,16 @@ pub struct Bench<'a> {
     pub loud: Mat<f64>,
     /// A model whose response to made-up inputs goes past this has run away.
     pub ceiling: f64,
-    /// The colour of the best linear model's errors, once that is known.
-    pub linear_colour: Option<f64>,
+    /// Once it is known.
+    pub baseline: Option<Baseline>,
+}
+
+/// What the best small linear model does.
+pub struct Baseline {
+    pub loss: f64,
+    pub colour: f64,
+    /// Its response to the loud inputs.
+    pub loud: Mat<f64>,
 }
 
 impl<'a> Bench<'a> {
@@ -65,7 +73,7 @@ impl<'a> Bench<'a> {
             made_up: made_up_inputs(&rungs[0], 2 * rungs[0].rows().min(2048), 1.1),
             loud: made_up_inputs(&rungs[0], 8192, 1.5),
             ceiling: f64::INFINITY,
-            linear_colour: None,
+            baseline: None,
             rungs,
         })
     }

@@ -1,6 +1,6 @@
 //! From the winner of a race to a trial: settling it, and simulating the held-out rows.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 use voltrain_statespace::lift::Span;
 use voltrain_statespace::{Error, Fit, Free, Refinement, Result};
@@ -12,60 +12,76 @@ use super::trial::{Judged, Outcome, Trial};
 use super::tuning::Tuning;
 use super::work::Work;
 
-/// On loud inputs a model may go this many times past the ceiling.
-const LOUD_CEILING: f64 = 3.0;
+/// What running away adds to the merit of a model that is to be changed further.
+const RUNAWAY: f64 = 0.6;
+
+/// A candidate that a lineage may go on from.
+pub struct Lead {
+    pub candidate: Candidate,
+    /// On the scale of a score.
+    pub merit: f64,
+}
 
 impl Bench<'_> {
-    /// Refines `winner` and judges it, unless it promises less than its `parent` on the same rung.
-    pub fn trial(&self, origin: &'static str, winner: &Candidate, parent: Option<&Candidate>, work: &Work) -> Trial {
-        let outcome = self.refine(winner, self.tuning.steps, Free::Needed, work).and_then(|candidate| {
-            let outrun = parent.is_some_and(|parent| {
-                let colour = candidate.colour.min(parent.colour);
-                self.promise(&candidate, colour) > self.promise(parent, colour) + self.tuning.success
-            });
-            if outrun {
-                return Ok(Outcome::Outrun);
+    /// Refines `winner` and judges it, unless it promises less than its `parent` on the same rung. Beside the trial it
+    /// gives the candidate, if that is worth going on from.
+    pub fn trial(
+        &self,
+        origin: &'static str,
+        winner: &Candidate,
+        parent: Option<&Candidate>,
+        work: &Work,
+    ) -> (Trial, Option<Lead>) {
+        let logged = |outcome| Trial::new(origin, &winner.fit.model, work, outcome);
+        let refined = self.refine(winner, self.tuning.steps, Free::Needed, work);
+        if let (Ok(candidate), Some(parent)) = (&refined, parent) {
+            let colour = candidate.colour.min(parent.colour);
+            if self.promise(candidate, colour) > self.promise(parent, colour) + self.tuning.success {
+                return (logged(Outcome::Outrun), None);
             }
-            Ok(Outcome::Judged(Box::new(self.judge(self.settle(candidate, work)?, work)?)))
-        });
-        Trial::new(origin, &winner.fit.model, work, outcome.unwrap_or(Outcome::Diverged))
+        }
+        let Ok(candidate) = refined.and_then(|candidate| self.settle(candidate, work)) else {
+            return (logged(Outcome::Diverged), None);
+        };
+        let judged = self.judge(&candidate, work).ok();
+        // A short record's folds are too noisy to steer by, and a further move often cures a model that runs away.
+        let promise = self.promise(&candidate, candidate.colour);
+        let merit = match &judged {
+            Some(judged) if self.folds_hidden => judged.score,
+            Some(judged) => promise + (judged.score - promise).min(RUNAWAY) / 2.0,
+            None => promise + RUNAWAY,
+        };
+        let outcome = judged.map_or(Outcome::Diverged, |judged| Outcome::Judged(Box::new(judged)));
+        (logged(outcome), Some(Lead { candidate, merit }))
     }
 
     pub fn linear_trials(&self, models: &[Candidate], work: &Work) -> Vec<Trial> {
-        let trials: Vec<Trial> =
-            models.par_iter().map(|model| self.trial("linear", model, None, &Work::default())).collect();
+        let trial = |model| self.trial("linear", model, None, &Work::default()).0;
+        let trials: Vec<Trial> = models.par_iter().map(trial).collect();
         trials.iter().for_each(|trial| work.add(trial.flops));
         trials
     }
 
     /// Simulates each fold, unbroken from the start of its records.
-    fn judge(&self, candidate: Candidate, work: &Work) -> Result<Judged> {
-        if self.runs_away(&candidate, work) {
+    fn judge(&self, candidate: &Candidate, work: &Work) -> Result<Judged> {
+        if self.runs_away(candidate, work) {
             return Err(Error::Diverged);
         }
-        let simulate = |fold: &Vec<Span>| Ok(self.simulate(&self.without(&candidate, fold, work)?, fold, work));
-        let simulated: Vec<Vec<Mat<f64>>> = self.problem.folds.par_iter().map(simulate).collect::<Result<_>>()?;
-        let spans = self.problem.folds.concat();
-        let mut held_out = Mat::zeros(Span::count(&spans), candidate.fit.model.outputs());
-        let mut errors = held_out.clone();
-        let mut first = 0;
-        for (span, simulated) in spans.iter().zip(simulated.iter().flatten()) {
-            let measured = self.problem.records[span.record].outputs().get(span.rows.clone(), ..);
-            held_out.subrows_mut(first, span.rows.len()).copy_from(simulated);
-            errors.subrows_mut(first, span.rows.len()).copy_from(measured - simulated);
-            first += span.rows.len();
-        }
+        let simulate = |fold: &Vec<Span>| Ok(self.simulate(&self.without(candidate, fold, work)?, fold, work));
+        let folds: Vec<Mat<f64>> = self.problem.folds.par_iter().map(simulate).collect::<Result<_>>()?;
+        let held_out = stacked(folds.iter().map(Mat::as_ref));
+        let measured = |span: &Span| self.problem.records[span.record].outputs().get(span.rows.clone(), ..);
+        let errors = stacked(self.problem.folds.iter().flatten().map(measured)) - &held_out;
         let log_loss = Errors::new(errors.as_ref()).log_loss();
-        if !(held_out.norm_max() < LOUD_CEILING * self.ceiling && log_loss.is_finite()) {
+        if !(held_out.norm_max() < self.tuning.loud_ceiling * self.ceiling && log_loss.is_finite()) {
             return Err(Error::Diverged);
         }
-        // The folds of a short record are noisy, so the training errors count as much as they do.
-        let believed =
-            if self.folds_hidden { log_loss } else { log_loss.midpoint(self.expected(&candidate, candidate.colour)) };
-        let fragile = self.peak(&candidate, &self.loud, work) > LOUD_CEILING * self.ceiling;
-        let score =
-            believed + self.price(&candidate, candidate.colour) + self.tuning.fragility_price * f64::from(fragile);
-        Ok(Judged { held_out, loss: log_loss.exp(), score, candidate })
+        let expected = self.expected(candidate, candidate.colour);
+        // Where one fold holds all that is known of some behaviour, every good model fails on it. So the training
+        // errors count as much as the folds, and the folds can only say so much.
+        let believed = if self.folds_hidden { log_loss } else { expected + (log_loss - expected).asinh() / 2.0 };
+        let price = self.price(candidate, candidate.colour) + self.wildness(candidate, work);
+        Ok(Judged { held_out, loss: log_loss.exp(), score: believed + price, candidate: candidate.clone() })
     }
 
     /// A fit to the top rung whose loss does not have `fold` in it.
@@ -79,8 +95,8 @@ impl Bench<'_> {
         Ok(self.descend(candidate, &self.rungs[self.top()].clone().without(fold), refinement, work)?.fit)
     }
 
-    /// The outputs in each span.
-    fn simulate(&self, fit: &Fit, spans: &[Span], work: &Work) -> Vec<Mat<f64>> {
+    /// The outputs in one span after another.
+    fn simulate(&self, fit: &Fit, spans: &[Span], work: &Work) -> Mat<f64> {
         let mut simulated = vec![Mat::new(); spans.len()];
         for (window, head) in
             self.rungs[self.top()].windows().iter().enumerate().filter(|(_, span)| span.rows.start == 0)
@@ -91,6 +107,11 @@ impl Bench<'_> {
             work.add_simulation(&fit.model, rows);
             here().for_each(|(k, span)| simulated[k] = outputs.get(span.rows.clone(), ..).to_owned());
         }
-        simulated
+        stacked(simulated.iter().map(Mat::as_ref))
     }
+}
+
+fn stacked<'a>(blocks: impl Iterator<Item = MatRef<'a, f64>>) -> Mat<f64> {
+    let rows: Vec<_> = blocks.flat_map(MatRef::row_iter).collect();
+    Mat::from_fn(rows.len(), rows.first().map_or(0, |row| row.ncols()), |row, column| rows[row][column])
 }

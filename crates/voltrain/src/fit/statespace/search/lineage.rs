@@ -11,13 +11,13 @@ use super::roots::Opening;
 use super::trial::{Outcome, Trial};
 use super::work::Work;
 
-/// A move that lowers the score by this much is made again at once.
+/// A move that lowers the merit by this much is made again at once.
 const STREAK: f64 = 0.4;
 
 pub struct Lineage {
     head: Candidate,
-    /// The head's score, which is infinite before the first move.
-    pub score: f64,
+    /// The head's merit, which is infinite before the first move.
+    pub merit: f64,
     /// The moves made.
     pub age: usize,
     opening: Opening,
@@ -33,11 +33,11 @@ impl Lineage {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(stream as u64);
         let head = opening.root.clone();
-        Self { head, score: f64::INFINITY, age: 0, opening, next: 0, failures: [0; CYCLE.len()], rng }
+        Self { head, merit: f64::INFINITY, age: 0, opening, next: 0, failures: [0; CYCLE.len()], rng }
     }
 
     pub fn is_spent(&self) -> bool {
-        self.upcoming().is_none() || (self.age > 0 && self.score.is_infinite())
+        self.upcoming().is_none() || (self.age > 0 && self.merit.is_infinite())
     }
 
     fn upcoming(&self) -> Option<usize> {
@@ -50,16 +50,16 @@ impl Lineage {
         let short = bench.problem.branches.is_some_and(|count| self.head.fit.model.branches() < count);
         if self.age == 0 || short {
             let step = if self.age == 0 { self.opening.first } else { BRANCH };
-            self.score = f64::INFINITY;
+            self.merit = f64::INFINITY;
             self.age += 1;
             return self.make(bench, step, self.opening.attempt);
         }
         self.age += 1;
         loop {
             let place = self.upcoming()?;
-            let before = self.score;
+            let before = self.merit;
             let trial = self.make(bench, CYCLE[place], self.failures[place]);
-            let gain = before - self.score;
+            let gain = before - self.merit;
             self.failures[place] += 1;
             if gain > bench.tuning.success {
                 self.failures = [0; CYCLE.len()];
@@ -74,17 +74,18 @@ impl Lineage {
     /// None if the move does not apply.
     fn make(&mut self, bench: &Bench<'_>, step: Move, attempt: usize) -> Option<Trial> {
         let work = Work::default();
-        let trial = match self.starts(bench, step, attempt, &work) {
+        let made = match self.starts(bench, step, attempt, &work) {
             Ok((_, starts)) if starts.is_empty() => return None,
             Ok((parent, starts)) => bench
                 .race(starts, step.raced, &work)
-                .map(|winner| bench.trial(step.name, &winner, self.score.is_finite().then_some(&parent), &work)),
+                .map(|winner| bench.trial(step.name, &winner, self.merit.is_finite().then_some(&parent), &work)),
             Err(_) => None,
         };
-        let trial = trial.unwrap_or_else(|| Trial::new(step.name, &self.head.fit.model, &work, Outcome::Diverged));
-        if let Some(judged) = trial.judged().filter(|judged| judged.score < self.score) {
-            self.score = judged.score;
-            self.head = judged.candidate.clone();
+        let (trial, lead) =
+            made.unwrap_or_else(|| (Trial::new(step.name, &self.head.fit.model, &work, Outcome::Diverged), None));
+        if let Some(lead) = lead.filter(|lead| lead.merit < self.merit) {
+            self.merit = lead.merit;
+            self.head = lead.candidate;
         }
         Some(trial)
     }

@@ -13,6 +13,8 @@ pub struct Problem<'a> {
     pub folds: &'a [Vec<Span>],
     /// The dead time of each input, as far as it is known. A short one costs states, but a long one cannot be undone.
     pub delays: &'a [usize],
+    /// What each input is when the original signal is 0. Empty if that is not known.
+    pub zeros: &'a [f64],
     /// The number of states, if it is not to be searched for.
     pub states: Option<usize>,
     /// The number of branches, if it is not to be searched for.

@@ -15,6 +15,8 @@ use super::work::Work;
 
 /// A trace keeps at most this many rows.
 const TRACE_ROWS: usize = 1 << 16;
+/// How far an integrator of the inputs is expected to drift over a record with no input, in deviations of its state.
+const DRIFT: f64 = 0.02;
 const FIRST_DAMPING: f64 = 1e-3;
 
 impl Bench<'_> {
@@ -28,7 +30,10 @@ impl Bench<'_> {
         let trace = self.trace(fit, rung, work)?;
         let errors = Errors::new(trace.errors.as_ref());
         // A model that has fitted coloured noise leaves errors that are whiter than the noise.
-        let colour = self.linear_colour.map_or(errors.colour, |linear| (errors.colour * linear).sqrt().min(linear));
+        let colour = self
+            .baseline
+            .as_ref()
+            .map_or(errors.colour, |linear| (errors.colour * linear.colour).sqrt().min(linear.colour));
         let colour = colour.min(self.measurements as f64 / self.tuning.fewest_errors).max(1.0);
         let slowest_pole = slowest_pole(&fit.model, &trace, integrator)?;
         let mut fit = fit.normalised(&trace)?;
@@ -62,8 +67,17 @@ impl Bench<'_> {
             1 => Cow::Borrowed(data),
             _ => Cow::Owned(data.clone().with_weights(&errors.weights())?),
         };
-        let penalty =
-            self.tuning.prior.penalty(&candidate.fit.model, &data, errors.log_loss().exp() * candidate.colour);
+        let noise = errors.log_loss().exp() * candidate.colour;
+        let mut penalty = self.tuning.prior.penalty(&candidate.fit.model, &data, noise);
+        if candidate.integrator == Some(Integrator::First) && !self.problem.zeros.is_empty() {
+            // An input that is rarely far from its mean lets a charge pass for a clock. A charge stays put at no input.
+            let places = candidate.fit.model.layout().row(0).skip(candidate.fit.model.states());
+            let at_rest: Vec<_> = places.zip(self.problem.zeros.iter().copied().chain([1.0])).collect();
+            let weight = noise * (self.longest as f64 / DRIFT).powi(2);
+            for (&(i, a), &(j, b)) in at_rest.iter().flat_map(|one| at_rest.iter().map(move |other| (one, other))) {
+                penalty.precision[(i, j)] += weight * a * b;
+            }
+        }
         Ok((data, penalty))
     }
 

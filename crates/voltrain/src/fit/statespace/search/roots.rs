@@ -4,9 +4,10 @@ use rayon::prelude::*;
 use voltrain_statespace::{Free, Subspace};
 
 use super::basis::Integrator;
-use super::bench::Bench;
+use super::bench::{Baseline, Bench};
 use super::candidate::Candidate;
 use super::moves::{BRANCH, Move, SANDWICH};
+use super::screen::respond;
 use super::work::Work;
 
 /// The ceiling over the largest output that is to be expected.
@@ -45,9 +46,10 @@ pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
     let Some(knee) = bench.knee(&models) else { return Roots::default() };
     let outputs = bench.problem.records.iter().flat_map(|record| record.outputs().col_iter());
     let seen = outputs.flat_map(|output| output.iter()).fold(0.0, |peak: f64, y| peak.max(y.abs()));
-    let wandered = if bench.wandering { bench.peak(&models[knee], &bench.loud, work) } else { 0.0 };
-    bench.ceiling = HEADROOM * (seen + wandered);
-    bench.linear_colour = Some(models[knee].colour);
+    let best = &models[knee];
+    let loud = respond(best, &bench.loud);
+    bench.ceiling = HEADROOM * (seen + if bench.wandering { loud.norm_max() } else { 0.0 });
+    bench.baseline = Some(Baseline { loss: best.errors.log_loss().exp(), colour: best.colour, loud });
     let roots = if bench.wandering { wandering } else { settling };
     roots(bench, &subspaces, &models, knee, work)
 }

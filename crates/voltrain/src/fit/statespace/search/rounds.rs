@@ -27,6 +27,7 @@ const WHITE: f64 = 1.5;
 
 /// The best trial after a round, and the work so far.
 struct Standing {
+    /// Its score, or the merit of a lineage if that is lower.
     score: f64,
     log_loss: f64,
     /// Whether branches have helped, and have left errors with some structure.
@@ -42,16 +43,18 @@ pub fn run(bench: &Bench<'_>, openings: &[Opening], trials: &mut Vec<Trial>, wor
         Lineage::new(Opening { attempt, ..opening.clone() }, bench.problem.seed, count)
     });
     let mut lineages: Vec<Lineage> = Vec::new();
+    let mut merit = f64::INFINITY;
     let mut standings = Vec::new();
     loop {
-        standings.push(standing(bench, trials, work));
+        merit = lineages.iter().map(|lineage| lineage.merit).fold(merit, f64::min);
+        standings.push(standing(bench, trials, merit, work));
         if let Some(stop) = reason_to_stop(bench, &standings) {
             return stop;
         }
         let round = standings.len() - 1;
-        let bar = standings[round].score + tuning.margin;
-        lineages.retain(|lineage| !lineage.is_spent() && (lineage.age <= CYCLE.len() || lineage.score <= bar));
-        lineages.sort_by(|a, b| a.score.total_cmp(&b.score));
+        let bar = merit + tuning.margin;
+        lineages.retain(|lineage| !lineage.is_spent() && (lineage.age <= CYCLE.len() || lineage.merit <= bar));
+        lineages.sort_by(|a, b| a.merit.total_cmp(&b.merit));
         let width = tuning.widths[round.min(tuning.widths.len() - 1)].min(openings.len().max(2));
         lineages.extend(fresh.by_ref().take(width.saturating_sub(lineages.len())));
         let made: Vec<Trial> =
@@ -64,13 +67,15 @@ pub fn run(bench: &Bench<'_>, openings: &[Opening], trials: &mut Vec<Trial>, wor
     }
 }
 
-fn standing(bench: &Bench<'_>, trials: &[Trial], work: &Work) -> Standing {
+fn standing(bench: &Bench<'_>, trials: &[Trial], merit: f64, work: &Work) -> Standing {
     let wanted = |judged: &&Judged| bench.problem.branches.is_none_or(|count| count == judged.model().branches());
     let best = trials.iter().filter_map(Trial::judged).filter(wanted).min_by(|a, b| a.score.total_cmp(&b.score));
     Standing {
-        score: best.map_or(f64::INFINITY, |best| best.score),
+        score: best.map_or(merit, |best| best.score.min(merit)),
         log_loss: best.map_or(f64::INFINITY, |best| best.loss.ln()),
-        promising: best.is_none_or(|best| best.model().branches() > 0 && best.candidate.errors.colour > WHITE),
+        promising: best.is_none_or(|best| {
+            (best.model().branches() > 0 || merit < best.score) && best.candidate.errors.colour > WHITE
+        }),
         flops: work.total(),
     }
 }

@@ -8,42 +8,67 @@ use super::candidate::Candidate;
 use super::trial::{Judged, Trial};
 use super::work::Work;
 
-/// The share of a trial's unusual distance from the others that is taken to be its error.
-const DISSENT: f64 = 0.3;
+/// Two trials are the same if their held-out simulations differ by less than this share of the loss.
+const SAME: f64 = 0.01;
+/// Parting from the linear model by more than this many times its loss costs no more.
+const MOST_PARTING: f64 = 100.0;
 
 impl Bench<'_> {
-    /// The places of the best trials, best first, once each has paid for disagreeing with the others on loud inputs.
+    /// The places of the trials to average, best first: those that the record cannot tell from the best, once each has
+    /// paid for disagreeing with the others on loud inputs.
     pub fn eligible(&self, trials: &[Trial]) -> Vec<usize> {
-        let wanted = |trial: &Trial| self.problem.branches.is_none_or(|count| count == trial.knots.len());
-        let judged = trials.iter().enumerate().filter(|(_, trial)| wanted(trial));
-        let mut jury: Vec<(usize, &Judged)> =
-            judged.filter_map(|(place, trial)| Some((place, trial.judged()?))).collect();
-        jury.sort_by(|a, b| a.1.score.total_cmp(&b.1.score));
-        jury.truncate(self.tuning.jury);
-        if jury.is_empty() {
-            return Vec::new();
-        }
-        let respond = |(_, judged): &(usize, &Judged)| respond(&judged.candidate, &self.loud);
-        let responses: Vec<Mat<f64>> = jury.par_iter().map(respond).collect();
-        let (rows, outputs) = responses[0].shape();
-        let consensus =
-            Mat::from_fn(rows, outputs, |row, output| median(responses.iter().map(|y| y[(row, output)]).collect()));
-        let dissent = |response: &Mat<f64>| (response - &consensus).squared_norm_l2() / (rows * outputs) as f64;
-        let dissents: Vec<f64> = responses.iter().map(dissent).collect();
-        let usual = median(dissents.clone());
+        let jury = self.jury(trials);
+        let Some(&(_, best)) = jury.first() else { return Vec::new() };
+        let tuning = self.tuning;
+        let loud = dissents(&jury, &self.loud);
+        let usual = median(loud.clone());
         let verdict = |(&(place, judged), dissent): (&(usize, &Judged), f64)| {
             let unusual = (dissent - 2.0 * usual).max(0.0) / (judged.loss + usual);
-            (place, judged.score + (DISSENT * unusual).ln_1p(), judged.candidate.colour)
+            (place, judged.score + unusual.ln_1p())
         };
-        let mut verdicts: Vec<_> = jury.iter().zip(dissents).map(verdict).collect();
+        let mut verdicts: Vec<_> = jury.iter().zip(loud).map(verdict).collect();
         verdicts.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let (_, best, colour) = verdicts[0];
-        let bar = best + self.tuning.doubt[0] + self.tuning.doubt[1] * (colour / self.measurements as f64).sqrt();
-        verdicts.iter().filter(|verdict| verdict.1 <= bar).take(self.tuning.members).map(|verdict| verdict.0).collect()
+        let doubt = tuning.doubt[0] + tuning.doubt[1] * (best.candidate.colour / self.measurements as f64).sqrt();
+        // Where a fold's loss is far above the training loss, the record is too short to rank the trials.
+        let gap = |(_, judged): &(usize, &Judged)| (judged.loss.ln() - judged.candidate.errors.log_loss()).max(0.0);
+        let doubt = doubt + if self.folds_hidden { 0.0 } else { median(jury.iter().map(gap).collect()) };
+        let close = verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt);
+        close.take(tuning.members[usize::from(self.folds_hidden)]).map(|verdict| verdict.0).collect()
+    }
+
+    /// The best trials by score, with each minimum once.
+    fn jury<'t>(&self, trials: &'t [Trial]) -> Vec<(usize, &'t Judged)> {
+        let wanted = |trial: &Trial| self.problem.branches.is_none_or(|count| count == trial.knots.len());
+        let wanted = trials.iter().enumerate().filter(|(_, trial)| wanted(trial));
+        let mut ranked: Vec<_> = wanted.filter_map(|(place, trial)| Some((place, trial.judged()?))).collect();
+        ranked.sort_by(|a, b| a.1.score.total_cmp(&b.1.score));
+        let mut jury: Vec<(usize, &Judged)> = Vec::new();
+        for (place, judged) in ranked {
+            let bar = SAME * judged.loss * (judged.held_out.nrows() * judged.held_out.ncols()) as f64;
+            let is_new = || jury.iter().all(|juror| (&juror.1.held_out - &judged.held_out).squared_norm_l2() >= bar);
+            if jury.len() < self.tuning.jury && is_new() {
+                jury.push((place, judged));
+            }
+        }
+        jury
+    }
+
+    /// What its response to loud inputs adds to a candidate's score. It may run away. On a short record it may also part
+    /// from the linear model by far more than the data ever did, which is its curves guessing.
+    pub fn wildness(&self, candidate: &Candidate, work: &Work) -> f64 {
+        work.add_simulation(&candidate.fit.model, self.loud.nrows());
+        let response = respond(candidate, &self.loud);
+        let fragile = response.norm_max() > self.tuning.loud_ceiling * self.ceiling;
+        let parting = self.baseline.as_ref().filter(|_| !self.folds_hidden && !self.wandering).map_or(0.0, |linear| {
+            let mean_square =
+                (&response - &linear.loud).squared_norm_l2() / (response.nrows() * response.ncols()) as f64;
+            (mean_square / linear.loss).min(MOST_PARTING)
+        });
+        self.tuning.fragility_price * f64::from(fragile) + self.tuning.parting_price * parting.ln_1p()
     }
 
     /// The largest output on `inputs`.
-    pub fn peak(&self, candidate: &Candidate, inputs: &Mat<f64>, work: &Work) -> f64 {
+    fn peak(&self, candidate: &Candidate, inputs: &Mat<f64>, work: &Work) -> f64 {
         work.add_simulation(&candidate.fit.model, inputs.nrows());
         respond(candidate, inputs).norm_max()
     }
@@ -56,7 +81,16 @@ impl Bench<'_> {
     }
 }
 
-fn respond(candidate: &Candidate, inputs: &Mat<f64>) -> Mat<f64> {
+/// The mean square distance of each juror's response to `inputs` from the median response.
+fn dissents(jury: &[(usize, &Judged)], inputs: &Mat<f64>) -> Vec<f64> {
+    let responses: Vec<Mat<f64>> = jury.par_iter().map(|(_, judged)| respond(&judged.candidate, inputs)).collect();
+    let (rows, outputs) = responses[0].shape();
+    let consensus =
+        Mat::from_fn(rows, outputs, |row, output| median(responses.iter().map(|y| y[(row, output)]).collect()));
+    responses.iter().map(|response| (response - &consensus).squared_norm_l2() / (rows * outputs) as f64).collect()
+}
+
+pub fn respond(candidate: &Candidate, inputs: &Mat<f64>) -> Mat<f64> {
     candidate.fit.model.run(&mut candidate.fit.enter(0), inputs.as_ref())
 }
 

@@ -47,6 +47,10 @@ pub struct Tuning {
     pub slowness_price: f64,
     /// What running away on a loud input adds.
     pub fragility_price: f64,
+    /// That is going this many times past the ceiling for other inputs.
+    pub loud_ceiling: f64,
+    /// The power of its distance from the linear model there that multiplies the loss.
+    pub parting_price: f64,
     /// Errors count as at least this many independent ones.
     pub fewest_errors: f64,
 
@@ -76,8 +80,8 @@ pub struct Tuning {
 
     /// The trials that are compared on made-up inputs.
     pub jury: usize,
-    /// The most eligible trials.
-    pub members: usize,
+    /// The most eligible trials, on a short record and on a long one.
+    pub members: [usize; 2],
     /// Trials are eligible within this of the best score, plus the second over the root of the independent errors.
     pub doubt: [f64; 2],
 }
@@ -107,6 +111,8 @@ impl Default for Tuning {
             state_price: 5.0,
             slowness_price: 3.0,
             fragility_price: 0.3,
+            loud_ceiling: 3.0,
+            parting_price: 0.7,
             fewest_errors: 50.0,
 
             horizons: [2, 8, 20, 60, 150],
@@ -123,9 +129,9 @@ impl Default for Tuning {
             patience: 0.7,
             long_patience: 2.5,
 
-            jury: 9,
-            members: 5,
-            doubt: [0.05, 4.0],
+            jury: 12,
+            members: [8, 4],
+            doubt: [0.05, 5.0],
         }
     }
 }
