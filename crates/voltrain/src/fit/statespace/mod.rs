@@ -61,10 +61,12 @@ impl Family for StateSpace<'_> {
     fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog> {
         let records = self.scaled.iter().map(|[inputs, outputs]| Ok(Record::new(inputs.as_ref(), outputs.as_ref())?));
         let records = records.collect::<Result<Vec<_>>>()?;
+        let zeros: Vec<f64> = self.signals.inputs.iter().map(|input| input.scaling().apply(0.0)).collect();
         let problem = Problem {
             records: &records,
             folds: &self.held_out,
             delays: &self.delays,
+            zeros: &zeros,
             states: self.plan.given.states,
             branches: self.plan.given.branches,
             budget: self.plan.work_factor() * Problem::usual_budget(&records),

@@ -41,8 +41,8 @@ pub struct Bench<'a> {
 pub struct Baseline {
     pub loss: f64,
     pub colour: f64,
-    /// Its response to the loud inputs.
-    pub loud: Mat<f64>,
+    /// To the made-up inputs.
+    pub response: Mat<f64>,
 }
 
 impl<'a> Bench<'a> {

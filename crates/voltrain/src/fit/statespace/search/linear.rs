@@ -86,6 +86,9 @@ impl Bench<'_> {
 
     /// A linear model with its slowest mode made an integrator.
     pub fn integrating(&self, linear: &Candidate, integrator: Integrator, work: &Work) -> Option<Candidate> {
+        if linear.fit.model.states() == 0 {
+            return None;
+        }
         let dense = Model::new(Parts { paired: false, ..linear.fit.model.parts().clone() }).ok()?;
         let fit = integrator.impose(&Fit { model: dense, ..linear.fit.clone() }).ok()?;
         self.refine(&Candidate { fit, integrator: Some(integrator), ..linear.clone() }, 10, Free::Needed, work).ok()

@@ -21,6 +21,8 @@ mod roots;
 mod rounds;
 mod score;
 mod screen;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod tuning;
 mod windows;

@@ -47,9 +47,9 @@ pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
     let outputs = bench.problem.records.iter().flat_map(|record| record.outputs().col_iter());
     let seen = outputs.flat_map(|output| output.iter()).fold(0.0, |peak: f64, y| peak.max(y.abs()));
     let best = &models[knee];
-    let loud = respond(best, &bench.loud);
-    bench.ceiling = HEADROOM * (seen + if bench.wandering { loud.norm_max() } else { 0.0 });
-    bench.baseline = Some(Baseline { loss: best.errors.log_loss().exp(), colour: best.colour, loud });
+    let response = respond(best, &bench.made_up);
+    bench.ceiling = HEADROOM * (seen + if bench.wandering { respond(best, &bench.loud).norm_max() } else { 0.0 });
+    bench.baseline = Some(Baseline { loss: best.errors.log_loss().exp(), colour: best.colour, response });
     let roots = if bench.wandering { wandering } else { settling };
     roots(bench, &subspaces, &models, knee, work)
 }

@@ -10,8 +10,8 @@ use super::work::Work;
 
 /// Two trials are the same if their held-out simulations differ by less than this share of the loss.
 const SAME: f64 = 0.01;
-/// Parting from the linear model by more than this many times its loss costs no more.
-const MOST_PARTING: f64 = 100.0;
+/// A sound model parts from the linear one by up to this many times the linear one's loss.
+const USUAL_PARTING: f64 = 2.0;
 
 impl Bench<'_> {
     /// The places of the trials to average, best first: those that the record cannot tell from the best, once each has
@@ -44,8 +44,8 @@ impl Bench<'_> {
         ranked.sort_by(|a, b| a.1.score.total_cmp(&b.1.score));
         let mut jury: Vec<(usize, &Judged)> = Vec::new();
         for (place, judged) in ranked {
-            let bar = SAME * judged.loss * (judged.held_out.nrows() * judged.held_out.ncols()) as f64;
-            let is_new = || jury.iter().all(|juror| (&juror.1.held_out - &judged.held_out).squared_norm_l2() >= bar);
+            let is_new =
+                || jury.iter().all(|juror| mean_square(&(&juror.1.held_out - &judged.held_out)) >= SAME * judged.loss);
             if jury.len() < self.tuning.jury && is_new() {
                 jury.push((place, judged));
             }
@@ -53,18 +53,14 @@ impl Bench<'_> {
         jury
     }
 
-    /// What its response to loud inputs adds to a candidate's score. It may run away. On a short record it may also part
+    /// What made-up inputs add to a candidate's score. It may run away on loud ones. On a short record it may also part
     /// from the linear model by far more than the data ever did, which is its curves guessing.
     pub fn wildness(&self, candidate: &Candidate, work: &Work) -> f64 {
-        work.add_simulation(&candidate.fit.model, self.loud.nrows());
-        let response = respond(candidate, &self.loud);
-        let fragile = response.norm_max() > self.tuning.loud_ceiling * self.ceiling;
+        let fragile = self.peak(candidate, &self.loud, work) > self.tuning.loud_ceiling * self.ceiling;
         let parting = self.baseline.as_ref().filter(|_| !self.folds_hidden && !self.wandering).map_or(0.0, |linear| {
-            let mean_square =
-                (&response - &linear.loud).squared_norm_l2() / (response.nrows() * response.ncols()) as f64;
-            (mean_square / linear.loss).min(MOST_PARTING)
+            mean_square(&(respond(candidate, &self.made_up) - &linear.response)) / (USUAL_PARTING * linear.loss)
         });
-        self.tuning.fragility_price * f64::from(fragile) + self.tuning.parting_price * parting.ln_1p()
+        self.tuning.fragility_price * f64::from(fragile) + self.tuning.parting_price * parting.max(1.0).ln()
     }
 
     /// The largest output on `inputs`.
@@ -87,11 +83,15 @@ fn dissents(jury: &[(usize, &Judged)], inputs: &Mat<f64>) -> Vec<f64> {
     let (rows, outputs) = responses[0].shape();
     let consensus =
         Mat::from_fn(rows, outputs, |row, output| median(responses.iter().map(|y| y[(row, output)]).collect()));
-    responses.iter().map(|response| (response - &consensus).squared_norm_l2() / (rows * outputs) as f64).collect()
+    responses.iter().map(|response| mean_square(&(response - &consensus))).collect()
 }
 
 pub fn respond(candidate: &Candidate, inputs: &Mat<f64>) -> Mat<f64> {
     candidate.fit.model.run(&mut candidate.fit.enter(0), inputs.as_ref())
+}
+
+fn mean_square(values: &Mat<f64>) -> f64 {
+    values.squared_norm_l2() / (values.nrows() * values.ncols()).max(1) as f64
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

@@ -49,7 +49,7 @@ pub struct Tuning {
     pub fragility_price: f64,
     /// That is going this many times past the ceiling for other inputs.
     pub loud_ceiling: f64,
-    /// The power of its distance from the linear model there that multiplies the loss.
+    /// The power of its undue distance from the linear model, on made-up inputs, that multiplies the loss.
     pub parting_price: f64,
     /// Errors count as at least this many independent ones.
     pub fewest_errors: f64,
@@ -112,7 +112,7 @@ impl Default for Tuning {
             slowness_price: 3.0,
             fragility_price: 0.3,
             loud_ceiling: 3.0,
-            parting_price: 0.7,
+            parting_price: 1.0,
             fewest_errors: 50.0,
 
             horizons: [2, 8, 20, 60, 150],

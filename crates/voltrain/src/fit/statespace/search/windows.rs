@@ -9,12 +9,15 @@ use super::work::Work;
 
 /// Quiet windows are drawn at least this share as often as the average one.
 const QUIET: f64 = 0.15;
+/// The most rows that are left out after a delay has passed.
+const AFTERMATH: usize = 32;
 
 /// Windows of the records without the rows of `hidden`. If they must be thinned, lively ones are kept more often, and
 /// the first of each record always is, since unbroken simulations start there.
 pub fn cut(records: &[Record<'_>], delays: &[usize], hidden: &[Span], rung: Rung) -> Result<Data> {
-    // These rows answer to inputs from before the record.
-    let unknown = 0..delays.iter().copied().max().unwrap_or(0);
+    // These rows answer to inputs from before the record, and so for a while does the state.
+    let delay = delays.iter().copied().max().unwrap_or(0);
+    let unknown = 0..delay + delay.min(AFTERMATH);
     let unknown = (0..records.len()).map(|record| Span { record, rows: unknown.clone() });
     let hidden: &[Span] = &unknown.chain(hidden.iter().cloned()).collect::<Vec<_>>();
     let longest = records.iter().map(Record::samples).max().unwrap_or(0);
