@@ -47,8 +47,6 @@ pub struct Search<'a> {
     /// rows favour the more flexible ones by more than a new input does.
     pub eligible: Vec<usize>,
     pub stop: Stop,
-    /// The counted flops.
-    pub flops: f64,
     bench: Bench<'a>,
 }
 
@@ -59,7 +57,7 @@ impl<'a> Search<'a> {
         let roots = roots::find(&mut bench, &work);
         let mut trials = bench.linear_trials(&roots.linear, &work);
         let stop = rounds::run(&bench, &roots.openings, &mut trials, &work);
-        Ok(Self { eligible: bench.eligible(&trials), trials, stop, flops: work.total(), bench })
+        Ok(Self { eligible: bench.eligible(&trials), trials, stop, bench })
     }
 
     /// A trial's model, refined on all rows, with its limits, start and posterior.

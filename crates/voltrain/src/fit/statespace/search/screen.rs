@@ -12,6 +12,9 @@ use super::work::Work;
 const SAME: f64 = 0.01;
 /// A sound model parts from the linear one by up to this many times the linear one's loss.
 const USUAL_PARTING: f64 = 2.0;
+/// A state is multiplied by each of these in turn, and has this many rows to come back.
+const THROWS: [f64; 2] = [3.0, -3.0];
+const RECOVERY: usize = 128;
 
 impl Bench<'_> {
     /// The places of the trials to average, best first: those that the record cannot tell from the best, once each has
@@ -32,8 +35,26 @@ impl Bench<'_> {
         // Where a fold's loss is far above the training loss, the record is too short to rank the trials.
         let gap = |(_, judged): &(usize, &Judged)| (judged.loss.ln() - judged.candidate.errors.log_loss()).max(0.0);
         let doubt = doubt + if self.folds_hidden { 0.0 } else { median(jury.iter().map(gap).collect()) };
-        let close = verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt);
-        close.take(tuning.members[usize::from(self.folds_hidden)]).map(|verdict| verdict.0).collect()
+        let close: Vec<usize> = verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt).map(|v| v.0).collect();
+        let recovers = |&place: &usize| trials[place].judged().is_some_and(|judged| self.recovers(&judged.candidate));
+        let safe: Vec<usize> = close.par_iter().copied().filter(recovers).collect();
+        let mut eligible = if safe.is_empty() { close } else { safe };
+        eligible.truncate(tuning.members[usize::from(self.folds_hidden)]);
+        eligible
+    }
+
+    /// Whether it comes back from states well beyond those of the data. If not, a rare input can throw it out for good.
+    fn recovers(&self, candidate: &Candidate) -> bool {
+        let model = &candidate.fit.model;
+        let mut state = candidate.fit.enter(0);
+        (0..self.loud.nrows() / RECOVERY).all(|piece| {
+            let inputs = self.loud.subrows(piece * RECOVERY, RECOVERY);
+            let mut thrown = state.clone();
+            thrown.x.iter_mut().for_each(|x| *x *= THROWS[piece % 2]);
+            model.visit(&mut state, inputs, |_, _| ());
+            model.visit(&mut thrown, inputs, |_, _| ());
+            thrown.outputs().iter().all(|y| y.abs() <= self.tuning.loud_ceiling * self.ceiling)
+        })
     }
 
     /// The best trials by score, with each minimum once.

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
 use voltrain_statespace::lift::{Record, Span};
 
-use super::{Problem, Search, Stop, Trial, Tuning};
+use super::{Problem, Search, Stop, Tuning};
 
 const ROWS: usize = 800;
 
@@ -105,8 +105,7 @@ fn each_reason_to_stop_is_given() {
 fn threads_change_nothing() {
     let log = |threads: usize| {
         let scores = |search: &Search<'_>, _| {
-            let scores: Vec<_> = search.trials.iter().filter_map(Trial::judged).map(|judged| judged.score).collect();
-            (scores, search.flops)
+            search.trials.iter().map(|trial| (trial.flops, trial.judged().map(|judged| judged.score))).collect::<Vec<_>>()
         };
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)

@@ -23,7 +23,7 @@ fn start(scene: &mut Scene<'_>, states: usize, index: usize) -> Result<Candidate
     let inputs = data.delays().len();
     let outputs = data.weights().len();
     let mut parts = Parts { delays: data.delays().to_vec(), ..Parts::linear(0, Mat::zeros(outputs, inputs + 1)) };
-    let before = if index % 2 == 0 { states } else { states.min(2) };
+    let before = if index.is_multiple_of(2) { states } else { states.min(2) };
     let drive = Mat::from_fn(1, inputs + 1, |_, k| if k < inputs { scene.gaussian() } else { 0.0 });
     parts = with_filter(scene, &parts, before, &drive);
     let front = bench.candidate(&Fit::new(Model::new(parts)?, data), scene.parent.rung, None, scene.work)?;
