@@ -2,7 +2,7 @@
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use voltrain_statespace::Result;
+use voltrain_statespace::{Error, Free, Result};
 
 use super::bench::Bench;
 use super::candidate::Candidate;
@@ -74,15 +74,13 @@ impl Lineage {
     /// None if the move does not apply.
     fn make(&mut self, bench: &Bench<'_>, step: Move, attempt: usize) -> Option<Trial> {
         let work = Work::default();
-        let made = match self.starts(bench, step, attempt, &work) {
-            Ok((_, starts)) if starts.is_empty() => return None,
-            Ok((parent, starts)) => bench
-                .race(starts, step.raced, &work)
-                .map(|winner| bench.trial(step.name, &winner, self.merit.is_finite().then_some(&parent), &work)),
-            Err(_) => None,
+        let (trial, lead) = match self.race(bench, step, attempt, &work) {
+            Ok(None) => return None,
+            Ok(Some([parent, winner])) => {
+                bench.trial(step.name, &winner, self.merit.is_finite().then_some(&parent), &work)
+            }
+            Err(_) => (Trial::new(step.name, &self.head.fit.model, &work, Outcome::Diverged), None),
         };
-        let (trial, lead) =
-            made.unwrap_or_else(|| (Trial::new(step.name, &self.head.fit.model, &work, Outcome::Diverged), None));
         if let Some(lead) = lead.filter(|lead| lead.merit < self.merit) {
             self.merit = lead.merit;
             self.head = lead.candidate;
@@ -90,17 +88,18 @@ impl Lineage {
         Some(trial)
     }
 
-    /// The head on the rung where this lineage races, and the starts that a move makes from it.
-    fn starts(
-        &mut self,
-        bench: &Bench<'_>,
-        step: Move,
-        attempt: usize,
-        work: &Work,
-    ) -> Result<(Candidate, Vec<Candidate>)> {
-        let parent = bench.moved(&self.head, self.opening.root.rung, work)?;
+    /// The head and the best of the starts that a move makes from it, both on the rung of this lineage's root.
+    fn race(&mut self, bench: &Bench<'_>, step: Move, attempt: usize, work: &Work) -> Result<Option<[Candidate; 2]>> {
+        let rung = self.opening.root.rung;
+        // Short windows would spoil many lightly damped modes, unless those are held still.
+        let own = step.own.filter(|_| self.head.fit.model.parts().paired);
+        let parent = bench.moved(&self.head, if own.is_some() { 0 } else { rung }, work)?;
         let trace = bench.trace(&parent.fit, parent.rung, work)?;
         let starts = (step.starts)(&mut Scene { bench, parent: &parent, trace, attempt, rng: &mut self.rng, work })?;
-        Ok((parent, starts))
+        if starts.is_empty() {
+            return Ok(None);
+        }
+        let winner = bench.race(starts, own.unwrap_or(|_| Free::Needed), work).ok_or(Error::Diverged)?;
+        Ok(Some([if parent.rung == rung { parent } else { self.head.clone() }, bench.moved(&winner, rung, work)?]))
     }
 }

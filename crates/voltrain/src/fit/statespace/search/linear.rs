@@ -73,7 +73,7 @@ impl Bench<'_> {
             models.par_extend(orders.par_iter().filter_map(of_order));
             let best = &models[self.knee(&models)?];
             let behind = self.promise(best, small.colour) > self.promise(&small, small.colour) - KNEE;
-            if self.knee(&models)? < before
+            if (before > 0 && self.knee(&models)? + 1 < models.len())
                 || (behind && (before > 0 || best.errors.log_loss() > small.errors.log_loss() - 0.02))
             {
                 break;

@@ -35,7 +35,8 @@ impl Bench<'_> {
         // Where a fold's loss is far above the training loss, the record is too short to rank the trials.
         let gap = |(_, judged): &(usize, &Judged)| (judged.loss.ln() - judged.candidate.errors.log_loss()).max(0.0);
         let doubt = doubt + if self.folds_hidden { 0.0 } else { median(jury.iter().map(gap).collect()) };
-        let close: Vec<usize> = verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt).map(|v| v.0).collect();
+        let close: Vec<usize> =
+            verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt).map(|v| v.0).collect();
         let recovers = |&place: &usize| trials[place].judged().is_some_and(|judged| self.recovers(&judged.candidate));
         let safe: Vec<usize> = close.par_iter().copied().filter(recovers).collect();
         let mut eligible = if safe.is_empty() { close } else { safe };

@@ -105,7 +105,11 @@ fn each_reason_to_stop_is_given() {
 fn threads_change_nothing() {
     let log = |threads: usize| {
         let scores = |search: &Search<'_>, _| {
-            search.trials.iter().map(|trial| (trial.flops, trial.judged().map(|judged| judged.score))).collect::<Vec<_>>()
+            search
+                .trials
+                .iter()
+                .map(|trial| (trial.flops, trial.judged().map(|judged| judged.score)))
+                .collect::<Vec<_>>()
         };
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)

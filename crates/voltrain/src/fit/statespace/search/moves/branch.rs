@@ -53,15 +53,11 @@ pub fn starts(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
     Ok(starts)
 }
 
-/// With many states, the starts race on the new branch's own parameters.
-pub fn raced(model: &Model) -> Free {
-    if !model.parts().paired {
-        return Free::Needed;
-    }
+/// The directions, curves and gains of the branches from `first` on.
+pub fn parameters(model: &Model, first: usize) -> Free {
     let layout = model.layout();
-    let gains = layout.entries().filter_map(|(_, column, at)| (column + 1 == layout.signals()).then_some(at));
-    let last = model.branches() - 1;
-    Free::Only(gains.chain(layout.direction(last)).chain(layout.curve(last)).collect())
+    let gains = layout.entries().filter_map(|(_, column, at)| (column >= layout.linear() + first).then_some(at));
+    Free::Only(gains.chain(layout.direction(first).start..layout.of_branches().end).collect())
 }
 
 /// The least-squares weights with which `signals` make each column of `targets`.

@@ -17,19 +17,24 @@ pub use scene::Scene;
 pub struct Move {
     pub name: &'static str,
     pub starts: fn(&mut Scene<'_>) -> Result<Vec<Candidate>>,
-    /// What is free while they race.
-    pub raced: fn(&Model) -> Free,
+    /// The parameters that it is about. In a model with many states only these are free while the starts race.
+    pub own: Option<fn(&Model) -> Free>,
     /// The failures in a row after which a lineage no longer tries it.
     pub attempts: usize,
 }
 
-pub const BRANCH: Move = Move { name: "branch", starts: branch::starts, raced: branch::raced, attempts: 2 };
-pub const SANDWICH: Move = Move { name: "sandwich", starts: sandwich::starts, raced: |_| Free::Needed, attempts: 1 };
+pub const BRANCH: Move = Move {
+    name: "branch",
+    starts: branch::starts,
+    own: Some(|model| branch::parameters(model, model.branches() - 1)),
+    attempts: 2,
+};
+pub const SANDWICH: Move = Move { name: "sandwich", starts: sandwich::starts, own: None, attempts: 1 };
 
 /// A lineage goes round these.
 pub const CYCLE: [Move; 4] = [
     BRANCH,
-    Move { name: "knots", starts: knots::starts, raced: |_| Free::Needed, attempts: 1 },
-    Move { name: "state", starts: state::starts, raced: |_| Free::Needed, attempts: 2 },
-    Move { name: "prune", starts: prune::starts, raced: |_| Free::Needed, attempts: 1 },
+    Move { name: "knots", starts: knots::starts, own: Some(|model| branch::parameters(model, 0)), attempts: 1 },
+    Move { name: "state", starts: state::starts, own: None, attempts: 2 },
+    Move { name: "prune", starts: prune::starts, own: None, attempts: 1 },
 ];
