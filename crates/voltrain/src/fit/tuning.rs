@@ -86,10 +86,9 @@ tuning! {
         margin: isize = 16,
         /// A shift must bring the linear error below this share of what it was.
         gain: f64 = 0.95,
-        /// A controller acts within this many rows. A response is smooth if its sum is more, and its peak less, than
-        /// this share of its area.
+        /// A controller acts within this many rows. A response is smooth if it keeps this share of its peak a row later.
         controller_lags: isize = 4,
-        smooth: f64 = 0.5,
+        smooth: f64 = 0.4,
     }
     relevance: Relevance {
         most_rows: usize = 1 << 14,
@@ -136,6 +135,10 @@ tuning! {
         /// Its estimate has at most this many knots, and follows them more closely only if that leaves less than
         /// `narrower_gain` of the error.
         most_knots: usize = 200,
+        /// The first estimate has fewer, or it would take the error of a rough model for drift.
+        first_knots: usize = 40,
+        /// That model is fitted to what differs from the mean of this many rows.
+        highpass_rows: usize = 16,
         narrower_gain: f64 = 0.95,
     }
     feedback: Feedback {
@@ -161,7 +164,7 @@ tuning! {
         /// A nonlinear model is kept as the base if it leaves less than this share of the innovations.
         nonlinear_gain: f64 = 0.95,
         /// A smaller bias, as a share of the output's variance, is left alone.
-        least_bias: f64 = 0.01,
+        least_bias: f64 = 0.001,
     }
     folds: Folds {
         /// Each fold holds out a fifth of the rows. The middle one comes first: where it is the only one, it is the

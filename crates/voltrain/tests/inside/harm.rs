@@ -1,7 +1,7 @@
 //! Updates of a default model with data that could harm it.
 
 use voltrain::faer::Mat;
-use voltrain::{Method, Error, Model, Volterra};
+use voltrain::{Error, Model, Volterra};
 
 use crate::support::{QUIET, assert_close, input, measured, noise, record, saturating};
 

@@ -79,7 +79,7 @@ pub fn measured(rows: usize, amplitude: f64, seed: u64) -> (Mat<f64>, Mat<f64>) 
 /// A default model of [`saturating`] at amplitude 0.6, so that [`noise`] as its input brings out its bound.
 pub static QUIET: LazyLock<Model> = LazyLock::new(|| {
     let (u, y) = measured(1000, 0.6, 1);
-    Volterra::new().fit(&record(&u, &y)).unwrap()
+    Volterra::new().method(Method::Volterra).fit(&record(&u, &y)).unwrap()
 });
 
 /// Two inputs and three outputs, with every kind of member: with and without a basis, delayed, nested in another,

@@ -12,6 +12,8 @@ use crate::member::seam::{Moments, Run};
 
 /// Blocks of means that are worth handing to another thread.
 const CHEAP_BLOCKS: usize = 8;
+/// The deviation of the nonlinear part at the edge of the data, over the limit of its corridor, which has a margin.
+const WIDTH_PER_LIMIT: f64 = 0.8;
 
 /// The lifted rows of a record, and how many blocks of them are done.
 struct Cursor<R> {
@@ -100,7 +102,7 @@ fn bounded(bound: &Bound, lifted: &[Column], mut polynomial: Column) -> Column {
 ///
 /// The posterior's variance is a polynomial too. So at d times the radius it is read at the radius, limited to the size
 /// of the output, and grown by d² as a line's would be. What the system adds to the linear part is unknown out there:
-/// it is taken to grow from the width w of the corridor as a square does, which adds w·(d² − 1) to the deviation.
+/// it is taken to grow from a width w as a square does, which adds w·(d² − 1) to the deviation.
 fn bounded_variances(
     bound: &Bound,
     variances: &mut VarianceOfRows<'_>,
@@ -113,7 +115,7 @@ fn bounded_variances(
         feature.iter_mut().zip(distances.iter()).for_each(|(value, distance)| *value /= distance);
     }
     let (low, high) = bound.nonlinear.limits;
-    let width = high.max(-low);
+    let width = WIDTH_PER_LIMIT * high.max(-low);
     let rows = variances.block(&within, moved.len()).into_iter().zip(moved).zip(distances.iter());
     let widened = rows.map(|((own, moved), distance)| {
         let growth = distance * distance;

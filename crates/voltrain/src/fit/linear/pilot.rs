@@ -51,6 +51,23 @@ impl<'a> Pilot<'a> {
         self.fit_some(data, &(0..delays.len()).collect::<Vec<_>>(), output, delays)
     }
 
+    /// With the errors weighed by a linear `filter`, which the inputs and the output both pass through.
+    pub fn fit_filtered(
+        &self,
+        data: &Dataset,
+        used: &[usize],
+        output: &[f64],
+        delays: &[usize],
+        filter: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> Result<Option<PilotFit>> {
+        let by_piece =
+            |values: &[f64]| data.pieces.iter().flat_map(|piece| filter(&values[piece.clone()])).collect::<Vec<_>>();
+        let mut filtered = data.clone();
+        used.iter()
+            .for_each(|&input| filtered.inputs.col_as_slice_mut(input).copy_from_slice(&by_piece(data.input(input))));
+        self.fit_some(&filtered, used, &by_piece(output), delays)
+    }
+
     /// From the `used` inputs only.
     pub fn fit_some(
         &self,

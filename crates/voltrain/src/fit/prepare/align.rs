@@ -142,12 +142,12 @@ impl Whitened {
         };
         let onset = lags().find(stands_out).unwrap_or(peak);
         let ends = (onset, lags().rfind(stands_out).unwrap_or(peak));
-        if onset >= 0 || onset < -tuning.controller_lags || self.was_white {
+        if onset >= 0 || peak < -tuning.controller_lags || self.was_white {
             return Some(ends);
         }
-        // A controller also makes the input follow the output by a few rows. Its inverse is sharp, or has no steady gain.
-        let response: Vec<_> = (onset..onset + tuning.margin).map(|lag| products.at(lag)).collect();
-        let area: f64 = response.iter().map(|value| value.abs()).sum();
-        (response.iter().sum::<f64>().abs() > tuning.smooth * area && size(peak) < tuning.smooth * area).then_some(ends)
+        // A controller also makes the input follow the output by a few rows. It opposes the plant, and its inverse is
+        // sharp, where an early response rises to its peak and falls smoothly.
+        let of_peak = |lag: isize| products.at(lag) / products.at(peak);
+        ((onset..peak).all(|lag| of_peak(lag) > 0.0) && of_peak(peak + 1) > tuning.smooth).then_some(ends)
     }
 }

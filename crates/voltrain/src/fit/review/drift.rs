@@ -20,6 +20,12 @@ pub(super) fn longest_memory(data: &Dataset) -> usize {
     data.rows() / TUNING.drift.blocks
 }
 
+/// Each value less the mean of the last few that are known, which leaves next to nothing of a drift.
+pub(super) fn highpass(values: &[f64]) -> Vec<f64> {
+    let recent = |row: usize| average(&values[row.saturating_sub(TUNING.drift.highpass_rows)..=row]);
+    values.iter().enumerate().map(|(row, value)| value - recent(row)).collect()
+}
+
 /// Whether a signal has a smooth slow part of some size.
 fn is_suspected(values: &[f64]) -> bool {
     let tuning = &TUNING.drift;
@@ -41,12 +47,12 @@ pub(super) fn find(data: &Dataset, residuals: &[f64], simulated: &[f64], used: &
     if drives.any(|drive| is_slow(&drive) || drives_it(&drive, &residuals)) {
         return None;
     }
-    Some(estimate(&residuals))
+    Some(estimate(&residuals, tuning.first_knots))
 }
 
 /// The slow part of `residuals` that are known to drift, with mean 0.
-pub(super) fn estimate(residuals: &[f64]) -> Vec<f64> {
-    let trend = smoothed(residuals);
+pub(super) fn estimate(residuals: &[f64], most_knots: usize) -> Vec<f64> {
+    let trend = smoothed(residuals, most_knots);
     let mean = average(&trend);
     trend.into_iter().map(|value| value - mean).collect()
 }
@@ -79,8 +85,8 @@ fn drives_it(drive: &[f64], residuals: &[f64]) -> bool {
 
 /// A straight line, plus an exponential smoothing of what is left. Its width is the one that best predicts each short
 /// block from the others.
-fn smoothed(values: &[f64]) -> Vec<f64> {
-    let length = TUNING.drift.shortest_block.max(values.len() / TUNING.drift.most_knots);
+fn smoothed(values: &[f64], most_knots: usize) -> Vec<f64> {
+    let length = TUNING.drift.shortest_block.max(values.len() / most_knots);
     let means = block_means(values, length);
     let times: Vec<_> = means.iter().enumerate().map(|(block, mean)| block as f64 + 0.0 * mean).collect();
     let slope = correlation(&means, &times) * (variance(&means) / variance(&times)).sqrt();

@@ -127,16 +127,12 @@ fn box_jenkins(
     };
     let whitener = |disturbance: &[f64]| Whitener::new(disturbance, tuning.noise_order, 0.0);
     let mut disturbance = centred(signal.to_vec());
-    let mut filtered = data.clone();
     let mut lingers = false;
     for _ in 0..tuning.rounds {
         let filter = whitener(&disturbance);
-        let by_piece = |values: &[f64]| {
-            data.pieces.iter().flat_map(|piece| filter.apply(&values[piece.clone()])).collect::<Vec<_>>()
+        let Some(linear) = pilot.fit_filtered(data, used, signal, delays, |values| filter.apply(values))? else {
+            return Ok(None);
         };
-        used.iter()
-            .for_each(|&input| filtered.inputs.col_as_slice_mut(input).copy_from_slice(&by_piece(data.input(input))));
-        let Some(linear) = pilot.fit_some(&filtered, used, &by_piece(signal), delays)? else { return Ok(None) };
         disturbance = centred(difference(signal, &linear.simulate(data)));
         lingers = linear.lingers;
     }

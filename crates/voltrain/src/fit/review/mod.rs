@@ -63,7 +63,9 @@ impl Reviewer<'_> {
         let measured = self.data.output(output);
         belief.feedback = feedback::find(self.data, measured, &belief.used_inputs)?;
         let pilot = self.pilot.shortened(drift::longest_memory(self.data));
-        if let Some(linear) = pilot.fit_some(self.data, &belief.used_inputs, measured, &belief.delays)? {
+        if let Some(linear) =
+            pilot.fit_filtered(self.data, &belief.used_inputs, measured, &belief.delays, drift::highpass)?
+        {
             belief.disturbance = self.drift(&belief, measured, &linear.simulate(self.data));
         }
         Ok(belief)
@@ -87,7 +89,9 @@ impl Reviewer<'_> {
         let believed = next.without_spikes(measured.to_vec());
         let unexplained = variance(&difference(&believed, &settled)) / variance(&believed);
         next.disturbance = match next.disturbance {
-            Some(own) if own.is_drift => Some(Disturbance::of_drift(drift::estimate(&difference(&believed, simulated)))),
+            Some(own) if own.is_drift => {
+                Some(Disturbance::of_drift(drift::estimate(&difference(&believed, simulated), TUNING.drift.most_knots)))
+            }
             None => self.drift(belief, &believed, &settled),
             of_loop => of_loop,
         };
@@ -114,12 +118,15 @@ impl Reviewer<'_> {
             next.used_inputs.sort_unstable();
         }
         let cleaner = variance(&after) < TUNING.review.worth_a_round * variance(&before);
+        let drift_is_rough = round == 0 && belief.disturbance.is_some();
         let wrongly_masked = 2 * next.spikes.len() < belief.spikes.len();
-        Ok((cleaner || corrects_loop || wrongly_masked || next.used_inputs != belief.used_inputs).then_some(next))
+        Ok((cleaner || drift_is_rough || corrects_loop || wrongly_masked || next.used_inputs != belief.used_inputs)
+            .then_some(next))
     }
 
     fn drift(&self, belief: &Belief, measured: &[f64], simulated: &[f64]) -> Option<Disturbance> {
-        drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs).map(Disturbance::of_drift)
+        drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs)
+            .map(Disturbance::of_drift)
     }
 }
 

@@ -43,8 +43,11 @@ pub(super) fn find(
             let starting = row < data.piece_of(row).start + tuning.rows_beside && errors[row] < 2.0 * widest_swing;
             let absurd = (measured[row] - centre).abs() > tuning.absurd * widest_swing;
             // Once there are spikes, a cluster larger than the model's whole swing is more of them.
-            let unreached = errors[row] > widest_swing && errors[row] > tuning.alone * by_level.typical(row).max(by_drive.typical(row)) && !spikes.is_empty();
-            drive[row] <= tuning.wild_drive && (absurd || !extreme && !starting && (unreached || errors[row] > tuning.alone * usual))
+            let unreached = errors[row] > widest_swing
+                && errors[row] > tuning.alone * by_level.typical(row).max(by_drive.typical(row))
+                && !spikes.is_empty();
+            drive[row] <= tuning.wild_drive
+                && (absurd || !extreme && !starting && (unreached || errors[row] > tuning.alone * usual))
         };
         let found: Vec<_> = candidates.iter().copied().filter(|&row| !errors[row].is_nan()).filter(is_spike).collect();
         if found.is_empty() {
