@@ -222,3 +222,28 @@ fn completions_know_the_flags() {
         assert!(Scratch::new().ok(&format!("completions {shell}")).stdout.contains("noise-variance"), "{shell}");
     }
 }
+
+#[test]
+fn initial_rows_set_the_level_of_an_integrator() {
+    let scratch = Scratch::new();
+    let level = |u: &[f64], mut level: f64| {
+        let filled = |flow: &f64| {
+            level += 0.1 * flow;
+            level
+        };
+        u.iter().map(filled).collect::<Vec<_>>()
+    };
+    let (u, fresh) = (noise(800, 3), noise(300, 4));
+    let measured: Vec<_> = level(&u, 0.0).iter().zip(noise(800, 5)).map(|(y, noise)| y + 0.01 * noise).collect();
+    let truth = level(&fresh, 1.0);
+    scratch.csv("fit.csv", "u,y", &[&u, &measured]);
+    scratch.csv("fresh.csv", "u,y", &[&fresh, &truth]);
+    scratch.ok("fit fit.csv --input u --output y --model m.vtm --method statespace --states 1 --branches 0");
+
+    let simulated = scratch.ok("simulate m.vtm fresh.csv --initial-rows 20").stdout;
+    assert_close(&column(&simulated, "y_mean"), &truth, 0.05);
+    let rmse = |flags| {
+        scratch.json(&format!("validate m.vtm fresh.csv --json {flags}"))["outputs"][0]["rmse"].as_f64().unwrap()
+    };
+    assert!(rmse("--initial-rows 20") < 0.03 && rmse("--skip 20") > 0.3);
+}

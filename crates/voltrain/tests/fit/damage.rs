@@ -136,6 +136,14 @@ fn an_early_or_very_late_output_is_found_or_can_be_given() {
 }
 
 #[test]
+fn a_small_lead_is_found_under_a_stepped_input() {
+    let u: Vec<_> = noise(170, 31).iter().flat_map(|&level| [level; 12]).collect();
+    let y = noisy(&filtered(&filtered(&u, 0.4, &[0.6]), 0.3, &[0.7]), 0.02, 32);
+    let model = fit(&quick(), &u[..2000], &y[3..2003]).unwrap();
+    assert!(matches!(only_finding(&model), Warning::Leads { samples: 3, .. }), "{model}");
+}
+
+#[test]
 fn a_drift_harms_neither_the_dynamics_nor_the_band() {
     let (u, y) = record(4000, 16);
     let ramp: Vec<_> = (0..4000).map(|n| f64::from(n) / 2000.0).collect();

@@ -148,6 +148,9 @@ impl Whitened {
         // A controller also makes the input follow the output by a few rows. It opposes the plant, and its inverse is
         // sharp, where an early response rises to its peak and falls smoothly.
         let of_peak = |lag: isize| products.at(lag) / products.at(peak);
-        ((onset..peak).all(|lag| of_peak(lag) > 0.0) && of_peak(peak + 1) > tuning.smooth).then_some(ends)
+        let opposed = (-tuning.controller_lags..peak).filter(stands_out).any(|lag| of_peak(lag) < 0.0);
+        // What stands out apart from the rise is an echo of the colour.
+        let rise = (onset..peak).rev().take_while(stands_out).last().unwrap_or(peak);
+        (!opposed && of_peak(peak + 1) > tuning.smooth).then_some((rise, ends.1))
     }
 }
