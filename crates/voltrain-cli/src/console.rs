@@ -33,12 +33,21 @@ impl Console {
         if excursion.slight { self.note(excursion) } else { self.warn(excursion) }
     }
 
-    pub fn summary(self, text: impl Display) -> Result {
-        if self.quiet { Ok(()) } else { print(text) }
+    pub fn summary(self, text: impl Display) {
+        if !self.quiet {
+            after_saving(print(text));
+        }
     }
 
     pub fn progress(self) -> Bar {
         Bar { start: (!self.quiet && io::stderr().is_terminal()).then(Instant::now), bar: OnceLock::new() }
+    }
+}
+
+/// Once a model is saved the command has succeeded, and running it again could count the data twice.
+pub fn after_saving(printed: Result) {
+    if let Err(failure) = printed {
+        say("warning", format_args!("the model is saved, but {failure}"));
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
 use voltrain::{Error, FileError, Model};
 use voltrain_io::{ErrorKind, ensure_not_input, ensure_writable, write_atomic};
 
@@ -41,8 +42,16 @@ pub struct Destination<'a> {
 }
 
 impl<'a> Destination<'a> {
-    /// A file that can be written and is none of `inputs`.
+    /// A file that can be written, and is neither a model nor one of `inputs`.
     pub fn file(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
+        let destination = Self::writable(path, inputs)?;
+        if is_model(path) {
+            return Err(Failure::data("the result would overwrite a model; give another path").in_file(path.display()));
+        }
+        Ok(destination)
+    }
+
+    fn writable(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
         if is_standard(path) {
             return Err(Failure::usage("a model or a report cannot go to standard output; give the name of a file"));
         }
@@ -51,10 +60,10 @@ impl<'a> Destination<'a> {
         Ok(Self { path: Some(path) })
     }
 
-    /// Like [`Self::file`], but it also spares any data file, which `--model *.csv` would name by accident.
+    /// Like [`Self::file`], but it replaces a model and spares any data file, which `--model *.csv` would name by accident.
     pub fn model(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
         const DATA: [&str; 9] = ["csv", "tsv", "txt", "dat", "lvm", "mat", "npy", "npz", "wav"];
-        let destination = Self::file(path, inputs)?;
+        let destination = Self::writable(path, inputs)?;
         let named_as_data = path.extension().is_some_and(|end| DATA.iter().any(|data| end.eq_ignore_ascii_case(data)));
         if named_as_data && path.metadata().is_ok_and(|file| file.len() > 0) && !is_model(path) {
             let message = "the model would overwrite what looks like a data file; give --model another path";
@@ -79,6 +88,22 @@ impl<'a> Destination<'a> {
             Ok(existing) => existing.is_file().then_some(existing),
             Err(_) => Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)),
         }
+    }
+
+    /// Waits until no other command holds the file, and holds it until the result is dropped.
+    ///
+    /// Only on Unix, since a lock on Windows would shut out our own reading.
+    pub fn lock(&self) -> Result<Option<Handle>> {
+        let Some(path) = self.path.filter(|path| cfg!(unix) && path.is_file()) else { return Ok(None) };
+        let lock = || loop {
+            let held = Handle::from_path(path)?;
+            held.as_file().lock()?;
+            // The command that we waited for has put a new file in its place.
+            if held == Handle::from_path(path)? {
+                return Ok(Some(held));
+            }
+        };
+        lock().map_err(|error: io::Error| Failure::data(format!("cannot lock it: {error}")).in_file(path.display()))
     }
 
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {

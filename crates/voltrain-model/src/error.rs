@@ -29,6 +29,8 @@ pub enum Error {
     NoStateSpaceModel,
     #[error("`{name}` occurs twice among the {signals}; name each signal once")]
     RepeatedName { signals: &'static str, name: String },
+    #[error("`{signal}` reaches {size:.1e} in size; it must be between 1e-140 and 1e140, so change its units")]
+    Magnitude { signal: String, size: f64 },
     #[error("only {found} rows can be used and this fit needs {needed}; {remedy}")]
     TooFewRows { found: usize, needed: usize, remedy: &'static str },
     #[error(

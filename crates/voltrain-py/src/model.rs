@@ -1,6 +1,5 @@
 //! A fitted model. It never changes, so Python threads may share it.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -11,9 +10,6 @@ use crate::arguments::{WHOLE, extract};
 use crate::arrays::{Array, Experiment, Signals, array, records, view};
 use crate::error::Result;
 use crate::threads::Threads;
-
-/// A simulation of fewer rows is over before a second thread could start to watch for Ctrl-C.
-const BRIEF_ROWS: usize = 4096;
 
 #[pyclass(frozen, module = "voltrain._native")]
 pub struct Model(pub voltrain::Model);
@@ -112,13 +108,8 @@ impl Model {
         let model = &self.0;
         let u = view(&u)?;
         let first = first_outputs.as_ref().map(view).transpose()?.unwrap_or(u.subrows(0, 0));
-        let simulation = if u.nrows() < BRIEF_ROWS {
-            threads.run(py, || model.simulate_observed(u, first, bands, &|_| ControlFlow::Continue(())))?
-        } else {
-            threads.watch(py, None, |watcher| {
-                model.simulate_observed(u, first, bands, &|done| watcher.report("simulating", done))
-            })?
-        };
+        let simulation =
+            threads.interruptible(py, u.nrows(), |observer| model.simulate_observed(u, first, bands, observer))?;
         let (mean, bands) = simulation.into_parts();
         let results = std::iter::once(mean).chain(bands.into_iter().flat_map(<[_; 2]>::from));
         Ok((results.map(|result| array(py, result)).collect::<Result<_>>()?, extrapolations(model, u)))
@@ -135,7 +126,9 @@ impl Model {
         let records = records(&experiments)?;
         let skip = extract("skip", skip, WHOLE)?;
         let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
-        describe(&threads.run(py, || self.0.validate_from(&records, initial_rows, skip))?)
+        describe(&threads.interruptible(py, rows(&records), |observer| {
+            self.0.validate_observed(&records, initial_rows, skip, observer)
+        })?)
     }
 
     /// The page, and its validation.
@@ -151,7 +144,9 @@ impl Model {
         let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
         let options =
             ReportOptions { skip: extract("skip", skip, WHOLE)?, initial_rows, sources, ..ReportOptions::default() };
-        let report = threads.run(skip.py(), || self.0.report(&records, &options))?;
+        let report = threads.interruptible(skip.py(), rows(&records), |observer| {
+            self.0.report_observed(&records, &options, observer)
+        })?;
         Ok((report.html, describe(&report.validation)?))
     }
 
@@ -164,10 +159,10 @@ impl Model {
         threads: Threads,
     ) -> Result<(Self, Vec<String>)> {
         let records = records(&experiments)?;
-        threads.run(py, || {
+        threads.interruptible(py, rows(&records), |observer| {
             let mut model = self.0.clone();
             model
-                .update(&records, forgetting)
+                .update_observed(&records, forgetting, observer)
                 .map(|spikes| (Self(model), spikes.iter().map(ToString::to_string).collect()))
         })
     }
@@ -189,4 +184,8 @@ impl Model {
     fn to_json(&self, py: Python<'_>, threads: Threads) -> Result<String> {
         threads.run(py, || self.0.to_json())
     }
+}
+
+fn rows(records: &[voltrain::Record<'_>]) -> usize {
+    records.iter().map(voltrain::Record::samples).sum()
 }

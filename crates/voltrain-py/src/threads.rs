@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{panic, process, thread};
+use std::{env, panic, process, thread};
 
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -15,6 +15,8 @@ use crate::arguments::extract;
 use crate::error::{Error, Result};
 
 const MAX_THREADS: isize = 1024;
+/// Work on fewer rows is over before a second thread could start to watch for Ctrl-C.
+const BRIEF_ROWS: usize = 4096;
 const POLL: Duration = Duration::from_millis(50);
 
 /// The process that started rayon's global pool. A forked child inherits that pool but none of its threads.
@@ -32,7 +34,12 @@ impl FromPyObject<'_, '_> for Threads {
     fn extract(n_jobs: Borrowed<'_, '_, PyAny>) -> Result<Self> {
         const EXPECTED: &str = "None, a number of threads up to 1024, or -1 for all, -2 for all but one, and so on";
         let size = match extract::<Option<isize>>("n_jobs", &n_jobs, EXPECTED)? {
-            None | Some(-1) => 0,
+            // joblib and Dask set this in their workers, to share the cores out.
+            None => env::var("OMP_NUM_THREADS")
+                .ok()
+                .and_then(|count| count.parse().ok())
+                .map_or(0, |count: usize| count.min(MAX_THREADS.unsigned_abs())),
+            Some(-1) => 0,
             Some(count @ 1..=MAX_THREADS) => count.unsigned_abs(),
             Some(count @ ..=-2) => {
                 thread::available_parallelism().map_or(1, usize::from).saturating_add_signed(count + 1).max(1)
@@ -78,6 +85,19 @@ impl Threads {
         work: impl FnOnce() -> std::result::Result<T, E> + Send,
     ) -> Result<T> {
         py.detach(|| self.install(work)).map_err(Into::into)
+    }
+
+    /// Runs `work` on so many `rows`, and lets Ctrl-C stop it through its observer.
+    pub fn interruptible<T: Send>(
+        self,
+        py: Python<'_>,
+        rows: usize,
+        work: impl FnOnce(&dyn Fn(f64) -> ControlFlow<()>) -> voltrain::Result<T> + Send,
+    ) -> Result<T> {
+        if rows < BRIEF_ROWS {
+            return self.run(py, || work(&|_| ControlFlow::Continue(())));
+        }
+        self.watch(py, None, |watcher| work(&|done| watcher.report("working", done)))
     }
 
     /// Runs `work` on another thread, while this one handles signals and passes the latest progress to `show`.

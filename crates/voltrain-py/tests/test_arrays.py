@@ -124,6 +124,19 @@ def test_pandas_keeps_its_names_and_index():
     assert small().fit(frame[["a", "b"]], frame.p).predict(frame).name == "p"
 
 
+def test_numbered_names_are_names_and_a_lone_column_needs_its_own():
+    u, y = two_by_two(400, 5)
+    frame = pd.DataFrame(np.hstack([u, y]), columns=["u1", "u2", "y1", "y2"])
+    fitted = small().fit(frame[["u1", "u2"]], frame[["y1", "y2"]])
+    assert_array_equal(fitted.predict(frame[["u2", "u1"]]), fitted.predict(u))
+    assert fitted.score(frame, frame[["y2", "y1"]]) == fitted.score(u, y)
+    assert_array_equal(small().fit(u, y).predict(pd.DataFrame(u, columns=["a", "b"])), fitted.predict(u))
+    with pytest.raises(ValueError, match=r"needs \['u1', 'u2'\]"):
+        fitted.predict(frame[["u2", "y1"]])
+    with pytest.raises(ValueError, match=r"needs \['pump'\]"):
+        small().fit(frame.u1.rename("pump"), frame.y1).predict(frame.u2.rename("valve"))
+
+
 def test_later_experiments_are_matched_by_name():
     frames = [pd.DataFrame(two_by_two(200, seed)[0], columns=["a", "b"]) for seed in (1, 2)]
     ys = [two_by_two(200, seed)[1] for seed in (1, 2)]

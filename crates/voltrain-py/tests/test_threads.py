@@ -1,5 +1,7 @@
 import multiprocessing
+import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -46,6 +48,33 @@ def test_ctrl_c_stops_an_endless_fit():
     signal.signal(signal.SIGINT, previous)
     assert not hasattr(estimator, "summary_")
     assert estimator.set_params(sweeps=2).fit(*data).summary_.sweeps == 2
+
+
+@pytest.mark.parametrize("call", ["validate", "report", "partial_fit"])
+def test_ctrl_c_stops_the_use_of_endless_data(call):
+    estimator = small(order=3, memory=30, rank=8, sweeps=1, precision=1, noise_variance=0.01).fit(*record(3000, 1))
+    before = model_bytes(estimator)
+    u, y = record(20_000, 2)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        getattr(estimator, call)([u] * 5000, [y] * 5000)
+    signal.signal(signal.SIGINT, previous)
+    assert model_bytes(estimator) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_the_thread_limit_of_a_joblib_worker_is_kept():
+    script = """if True:
+        import os, numpy, voltrain
+        count = lambda: len(os.listdir("/proc/self/task"))
+        before, u = count(), numpy.sin(numpy.arange(3000.0) ** 2)
+        voltrain.Volterra(effort="quick").fit(u, u * u).predict(u)
+        print(count() - before)"""
+    limits = {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "8"}
+    started = subprocess.check_output([sys.executable, "-c", script], env=os.environ | limits)
+    # The thread that watched for Ctrl-C may still be ending.
+    assert int(started) <= 2
 
 
 def test_progress_is_shown_only_on_request(capfd):

@@ -82,10 +82,12 @@ impl Fit {
         }
         destination.write_bytes(bytes)?;
         if self.json {
-            console::print_json(&describe::as_json(&model))?;
+            console::after_saving(console::print_json(&describe::as_json(&model)));
         } else {
-            console.summary(format_args!("{model}\nSaved to {}", self.model.display()))?;
-            self.report.map_or(Ok(()), |path| console.summary(format_args!("Report saved to {}", path.display())))?;
+            console.summary(format_args!("{model}\nSaved to {}", self.model.display()));
+            if let Some(path) = &self.report {
+                console.summary(format_args!("Report saved to {}", path.display()));
+            }
         }
         describe::warn_of_fit(&model, console);
         Ok(())

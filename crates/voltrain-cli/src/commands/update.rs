@@ -37,6 +37,7 @@ pub struct Update {
 impl Update {
     pub fn run(self, console: Console) -> Result {
         let destination = Destination::model(&self.model, &self.data.paths())?;
+        let _lock = destination.lock()?;
         let mut model = files::load_model(&self.old)?;
         let experiments = self.data.read(Some(&model), console)?;
         let before = model.summary().updated_rows;
@@ -45,6 +46,7 @@ impl Update {
         }
         destination.write_bytes(model.to_bytes()?)?;
         let rows = model.summary().updated_rows - before;
-        console.summary(format_args!("Learnt from {rows} new rows\nSaved to {}", self.model.display()))
+        console.summary(format_args!("Learnt from {rows} new rows\nSaved to {}", self.model.display()));
+        Ok(())
     }
 }

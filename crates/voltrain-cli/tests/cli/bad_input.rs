@@ -82,6 +82,7 @@ fn bad_data_is_named_by_file_column_and_row() {
     scratch.ok(&format!("fit nan.csv --input u --output y --rows :120 --model m.vtm {EXACT}"));
 
     scratch.csv("huge.csv", "u,y", &[&spoilt(&u, 1e200), &y]);
+    scratch.fails("fit huge.csv --input u --output y --model new.vtm --keep-all-rows", 1, &["`u` reaches 1.0e200"]);
     for line in ["simulate m.vtm huge.csv", "validate m.vtm a.csv huge.csv", "validate m.vtm huge.csv --report r.html"]
     {
         scratch.fails(&format!("{line} --rows 100:"), 1, &["huge.csv: the simulation overflows in row 120"]);
@@ -103,4 +104,16 @@ fn bad_models_are_refused_with_the_reason() {
     scratch.ok("fit a.csv --input u --output y --model plain.vtm --method mvals --order 1 --memory 2");
     scratch.fails("update plain.vtm b.csv --model new.vtm", 1, &["no posterior"]);
     assert!(!scratch.path("new.vtm").exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_fit_past_the_address_limit_is_refused() {
+    let (scratch, u) = (Scratch::new(), noise(30_000, 1));
+    scratch.csv("long.csv", "u,y", &[&u, &response(&u)]);
+    let fit = "fit long.csv --input u --output y --model m.vtm --memory 6000 --threads 2";
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &format!("ulimit -v 2000000 && exec \"$0\" {fit}"), crate::scratch::BINARY]);
+    let stderr = crate::scratch::finish(shell.current_dir(scratch.path("")), 1).stderr;
+    assert!(stderr.contains("2.0 GB are available"), "{stderr}");
 }

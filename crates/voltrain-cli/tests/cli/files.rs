@@ -89,3 +89,38 @@ fn names_stay_text_in_a_spreadsheet() {
     assert_eq!(column(&csv, "=y_mean").len(), 200);
     assert!(scratch.ok("kernels m.vtm --order 1").stdout.contains("\n'=y,\"'@u,v\",0,"));
 }
+
+#[test]
+fn no_result_overwrites_another_model() {
+    let scratch = Scratch::with_model();
+    scratch.write("other.vtm", scratch.bytes("m.vtm"));
+    for line in ["simulate m.vtm a.csv --out", "validate m.vtm a.csv --report", "export m.vtm --format c --out"] {
+        scratch.fails(&format!("{line} other.vtm"), 1, &["other.vtm", "would overwrite a model"]);
+    }
+    assert_eq!(scratch.bytes("other.vtm"), scratch.bytes("m.vtm"));
+}
+
+#[cfg(unix)]
+#[test]
+fn updates_at_once_all_count() {
+    let scratch = Scratch::with_model();
+    scratch.write("serial.vtm", scratch.bytes("m.vtm"));
+    let running: Vec<_> =
+        (0..8).map(|_| scratch.command("update m.vtm b.csv --model m.vtm -q").spawn().unwrap()).collect();
+    for mut update in running {
+        assert!(update.wait().unwrap().success());
+        scratch.ok("update serial.vtm b.csv --model serial.vtm");
+    }
+    assert_eq!(scratch.bytes("m.vtm"), scratch.bytes("serial.vtm"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_saved_model_is_a_success_even_if_nothing_can_be_printed() {
+    let scratch = Scratch::with_model();
+    let before = scratch.bytes("m.vtm");
+    let full = File::create("/dev/full").unwrap();
+    let printed = finish(scratch.command("update m.vtm b.csv --model m.vtm").stdout(full), 0);
+    assert!(printed.stderr.contains("the model is saved, but cannot write"), "{}", printed.stderr);
+    assert_ne!(scratch.bytes("m.vtm"), before);
+}

@@ -1,6 +1,6 @@
 //! The posterior as the prior for new data.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use faer::MatRef;
 use rayon::prelude::*;
@@ -40,9 +40,25 @@ impl Model {
     /// Glitches are left out too, and returned. Inputs far beyond the training range are either learnt or refused
     /// with [`Error::BeyondUpdate`]. The paper's conventions believe every row.
     pub fn update(&mut self, records: &[Record<'_>], forgetting: f64) -> Result<Vec<Spikes>> {
+        self.update_observed(records, forgetting, &|_| ControlFlow::Continue(()))
+    }
+
+    /// [`Model::update`], with an observer as in [`Model::simulate_observed`] for each record.
+    pub fn update_observed(
+        &mut self,
+        records: &[Record<'_>],
+        forgetting: f64,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
+    ) -> Result<Vec<Spikes>> {
         let mut learner = self.clone().learner(forgetting)?;
         for record in records.iter().flat_map(Record::unbroken) {
-            learner.process(record.inputs(), record.outputs())?;
+            for start in (0..record.samples()).step_by(BATCH) {
+                if observer(start as f64 / record.samples() as f64).is_break() {
+                    return Err(Error::Cancelled);
+                }
+                let rows = start..record.samples().min(start + BATCH);
+                learner.process(record.inputs().get(rows.clone(), ..), record.outputs().get(rows, ..))?;
+            }
             learner.new_record()?;
         }
         if learner.model.summary.updated_rows == self.summary.updated_rows {

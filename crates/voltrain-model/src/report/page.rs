@@ -1,5 +1,7 @@
 //! The page: its summary, a section per output, the inputs and the settings.
 
+use std::ops::ControlFlow;
+
 use html_escape::encode_text;
 use rayon::prelude::*;
 
@@ -36,8 +38,19 @@ pub struct Report {
 impl Model {
     /// Validates the model on `records`, and lays out the result with the kernels, the steady state and the settings.
     pub fn report(&self, records: &[Record<'_>], options: &ReportOptions) -> Result<Report> {
+        self.report_observed(records, options, &|_| ControlFlow::Continue(()))
+    }
+
+    /// [`Model::report`], with an observer as in [`Model::validate_observed`].
+    pub fn report_observed(
+        &self,
+        records: &[Record<'_>],
+        options: &ReportOptions,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
+    ) -> Result<Report> {
         let records = &records.iter().flat_map(Record::unbroken).collect::<Vec<_>>();
-        let (simulations, mut validation) = self.simulate_and_validate(records, options.initial_rows, options.skip)?;
+        let (simulations, mut validation) =
+            self.simulate_and_validate(records, options.initial_rows, options.skip, observer)?;
         validation.training_data |= options.training_data;
         let timeline = Timeline::new(records, validation.skip);
         let inside = Inside::new(self, records)?;

@@ -80,8 +80,19 @@ impl Model {
         initial_rows: usize,
         skip: Option<usize>,
     ) -> Result<Validation> {
+        self.validate_observed(records, initial_rows, skip, &|_| ControlFlow::Continue(()))
+    }
+
+    /// [`Model::validate_from`], with an observer as in [`Model::simulate_observed`] for each simulation.
+    pub fn validate_observed(
+        &self,
+        records: &[Record<'_>],
+        initial_rows: usize,
+        skip: Option<usize>,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
+    ) -> Result<Validation> {
         let records: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
-        Ok(self.simulate_and_validate(&records, initial_rows, skip)?.1)
+        Ok(self.simulate_and_validate(&records, initial_rows, skip, observer)?.1)
     }
 
     pub(crate) fn simulate_and_validate(
@@ -89,6 +100,7 @@ impl Model {
         records: &[Record<'_>],
         initial_rows: usize,
         skip: Option<usize>,
+        observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<(Vec<Simulation>, Validation)> {
         let skip = skip.unwrap_or(self.warm_up_after(initial_rows));
         self.check_scorable(records, skip)?;
@@ -96,7 +108,7 @@ impl Model {
         let simulate = |model: &Model, bands| {
             let run = |record: &Record<'_>| {
                 let first = record.outputs().get(..initial_rows.min(record.samples()), ..);
-                model.simulate_observed(record.inputs(), first, bands, &|_| ControlFlow::Continue(()))
+                model.simulate_observed(record.inputs(), first, bands, observer)
             };
             records.iter().map(run).collect::<Result<Vec<_>>>()
         };

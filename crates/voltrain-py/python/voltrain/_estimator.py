@@ -57,7 +57,8 @@ class Volterra(Inspectable):
         Not for "auto".
     memory_limit : Refuse a fit that needs more bytes than this; by default the memory of the machine.
     seed : The seed of the random starts; by default 0, so a fit always repeats.
-    n_jobs : The number of threads. None and -1 use every core, -2 all but one. It does not change the result.
+    n_jobs : The number of threads. -1 uses every core, and -2 all but one. None is ``OMP_NUM_THREADS``, which joblib
+        sets in its workers, or else every core. It does not change the result.
     verbose : Show the progress of a fit on standard error.
     """
 
@@ -138,8 +139,7 @@ class Volterra(Inspectable):
         inputs = Side("u", names_of(all_inputs[0]))
         outputs = Side("y", names_of(all_outputs[0]))
         if start is not None:
-            inputs = Side("u", Side.of_model("u", start.input_names).names or inputs.names)
-            outputs = Side("y", Side.of_model("y", start.output_names).names or outputs.names)
+            inputs, outputs = inputs.continuing(start.input_names), outputs.continuing(start.output_names)
         experiments = [(inputs.array(u), outputs.array(y), times_of(u)) for u, y in zip(all_inputs, all_outputs)]
         settings = self.get_params() | {
             "basis": None if self.basis is None else as_array(self.basis, "basis"),

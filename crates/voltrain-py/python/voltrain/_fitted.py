@@ -38,8 +38,8 @@ class Fitted:
     _state: tuple[_native.Model, Layout] | None = None
 
     def _adopt(self, model: _native.Model, flat: bool) -> None:
-        inputs = Side.of_model("u", model.input_names)
-        outputs = Side.of_model("y", model.output_names)
+        inputs = Side("u", model.input_names)
+        outputs = Side("y", model.output_names)
         self._state = model, Layout(inputs, outputs, model.output_names, flat)
 
     def _with(self, model: _native.Model) -> Self:

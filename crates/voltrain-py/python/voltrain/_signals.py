@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence, Sized
 from typing import Any, NamedTuple, Optional
@@ -87,17 +88,22 @@ class Side(NamedTuple):
     #: Absent if the signals had none, so that only their positions count.
     names: list[str] | None
 
-    @classmethod
-    def of_model(cls, symbol: str, names: list[str]) -> Side:
-        made_up = names == [f"{symbol}{k + 1}" for k in range(len(names))]
-        return cls(symbol, None if made_up else names)
+    def continuing(self, names: list[str]) -> Side:
+        """The side of a fit that starts from a model with these names."""
+        side = Side(self.symbol, names)
+        return self if side.goes_by_position(self.names or []) else side
+
+    def goes_by_position(self, labels: list[str]) -> bool:
+        """Whether the names are those that unnamed signals get, such as u1, and no label is of that kind."""
+        numbered = self.names == [f"{self.symbol}{k + 1}" for k in range(len(self.names or []))]
+        return numbered and not any(re.fullmatch(rf"{self.symbol}\d+", label) for label in labels)
 
     def array(self, data: Any) -> Array:
-        """The columns of a data frame are found by name. A lone column is taken whatever its name."""
+        """Named columns are found by name."""
         if type(data) is not np.ndarray and self.names and (found := names_of(data)) and found != self.names:
             if set(self.names) <= set(found) and data.ndim == 2:
                 data = data[self.names]
-            elif len(found) > 1:
+            elif not self.goes_by_position(found):
                 raise ValueError(
                     f"{self.symbol} has the columns {found} but the model needs {self.names}; "
                     "rename them, or pass an array to go by position"

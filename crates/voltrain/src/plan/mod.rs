@@ -139,17 +139,24 @@ impl Plan<'_> {
 
     /// Refuses a fit that would not fit in memory.
     pub(crate) fn check_memory(&self, needed: f64, setting: &'static str) -> Result<()> {
-        // No machine that runs this has less, and asking takes longer than the smallest fits.
-        const ALWAYS_THERE: f64 = 2.5e8;
+        // No process that got this far has less, and asking takes longer than the smallest fits.
+        const ALWAYS_THERE: f64 = 3e7;
         let available = match self.memory_limit {
             Some(limit) => limit as f64,
             None if needed < ALWAYS_THERE => return Ok(()),
-            None => {
-                let mut system = sysinfo::System::new();
-                system.refresh_memory();
-                system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) as f64
-            }
+            None => usable_memory() as f64,
         };
         if needed > available { Err(Error::TooLarge { needed, available, setting }) } else { Ok(()) }
     }
+}
+
+/// The bytes that the machine, its container and `ulimit` allow.
+fn usable_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let limits = system.cgroup_limits().map(|limits| limits.total_memory).into_iter();
+    #[cfg(target_os = "linux")]
+    let limits =
+        limits.chain([rlimit::Resource::AS, rlimit::Resource::DATA].into_iter().flat_map(rlimit::Resource::get_soft));
+    limits.fold(system.total_memory(), u64::min)
 }

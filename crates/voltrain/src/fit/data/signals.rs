@@ -176,9 +176,7 @@ impl Signal {
         }
         let size = min.abs().max(max.abs());
         if size != 0.0 && !MAGNITUDES.contains(&size) {
-            let what = "the largest value of a signal";
-            let expected = "between 1e-140 and 1e140 in size; change its units";
-            return Err(voltrain_lift::Error::BadValue { what, value: size, expected }.into());
+            return Err(Error::Magnitude { signal: name, size });
         }
         // A signal that moves only in its last digits is a constant with rounding error.
         if max - min <= 8.0 * f64::EPSILON * size {
