@@ -44,10 +44,10 @@ impl Console {
     }
 }
 
-/// Once a model is saved the command has succeeded, and running it again could count the data twice.
+/// Once its file is saved the command has succeeded, and running an update again would count the data twice.
 pub fn after_saving(printed: Result) {
     if let Err(failure) = printed {
-        say("warning", format_args!("the model is saved, but {failure}"));
+        say("warning", format_args!("the file is saved, but {failure}"));
     }
 }
 

@@ -67,7 +67,10 @@ impl Validate {
             return Ok(());
         }
         console::print(&validation)?;
-        self.report.map_or(Ok(()), |path| console.summary(format_args!("\nReport saved to {}", path.display())))
+        if let Some(path) = &self.report {
+            console.summary(format_args!("\nReport saved to {}", path.display()));
+        }
+        Ok(())
     }
 }
 

@@ -121,6 +121,6 @@ fn a_saved_model_is_a_success_even_if_nothing_can_be_printed() {
     let before = scratch.bytes("m.vtm");
     let full = File::create("/dev/full").unwrap();
     let printed = finish(scratch.command("update m.vtm b.csv --model m.vtm").stdout(full), 0);
-    assert!(printed.stderr.contains("the model is saved, but cannot write"), "{}", printed.stderr);
+    assert!(printed.stderr.contains("the file is saved, but cannot write"), "{}", printed.stderr);
     assert_ne!(scratch.bytes("m.vtm"), before);
 }
