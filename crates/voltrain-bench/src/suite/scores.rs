@@ -34,6 +34,7 @@ impl Scores {
     /// Fits the training record and simulates the fresh one.
     pub fn measure(Records { training, fresh }: &Records, settings: &Volterra) -> Result<Self> {
         let measured = Split {
+            initial_rows: 0,
             train: [training.inputs.clone(), training.outputs.clone()],
             test: [fresh.inputs.clone(), fresh.outputs.clone()],
             scored: FIRST_SCORED..fresh.inputs.nrows(),
