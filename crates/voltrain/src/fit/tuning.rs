@@ -128,6 +128,8 @@ tuning! {
         shortest_block: usize = 8,
         smooth: f64 = 0.65,
         least_share: f64 = 0.15,
+        /// An input with this share in those means is slow however rough they are: a lag of a few blocks smooths them.
+        slow_share: f64 = 0.5,
         wild_share: f64 = 0.002,
         /// An input drives it if they correlate by `driven`, and by this many deviations of chance.
         driven: f64 = 0.45,

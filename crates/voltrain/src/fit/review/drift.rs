@@ -65,7 +65,8 @@ fn tamed(residuals: &[f64]) -> Vec<f64> {
 }
 
 fn is_slow(drive: &[f64]) -> bool {
-    is_suspected(drive) && variance(&coarse(drive)) > TUNING.drift.least_share * variance(drive)
+    let share = variance(&coarse(drive)) / variance(drive);
+    share > if is_suspected(drive) { TUNING.drift.least_share } else { TUNING.drift.slow_share }
 }
 
 /// Whether the residual rises where `drive` is high, as behind an integrator or a slow lag.

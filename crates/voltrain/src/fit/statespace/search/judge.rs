@@ -49,6 +49,7 @@ impl Bench<'_> {
         let merit = match &judged {
             Some(judged) if self.folds_hidden => judged.score,
             Some(judged) => promise + (judged.score - promise).min(RUNAWAY) / 2.0,
+            None if self.wandering => f64::INFINITY,
             None => promise + RUNAWAY,
         };
         let outcome = judged.map_or(Outcome::Diverged, |judged| Outcome::Judged(Box::new(judged)));

@@ -29,6 +29,7 @@ const WHITE: f64 = 1.5;
 struct Standing {
     /// Its score, or the merit of a lineage if that is lower.
     score: f64,
+    /// The least that any trial gives hope of.
     log_loss: f64,
     /// Whether branches have helped, and have left errors with some structure.
     promising: bool,
@@ -70,9 +71,14 @@ pub fn run(bench: &Bench<'_>, openings: &[Opening], trials: &mut Vec<Trial>, wor
 fn standing(bench: &Bench<'_>, trials: &[Trial], merit: f64, work: &Work) -> Standing {
     let wanted = |judged: &&Judged| bench.problem.branches.is_none_or(|count| count == judged.model().branches());
     let best = trials.iter().filter_map(Trial::judged).filter(wanted).min_by(|a, b| a.score.total_cmp(&b.score));
+    // One fold can fail where the model is good, and a rival's own loss is the best of many.
+    let hoped = |judged: &Judged| {
+        let trained = judged.candidate.errors.log_loss();
+        if bench.folds_hidden { judged.loss.ln() } else { trained.min(judged.loss.ln()) }
+    };
     Standing {
         score: best.map_or(merit, |best| best.score.min(merit)),
-        log_loss: best.map_or(f64::INFINITY, |best| best.loss.ln()),
+        log_loss: trials.iter().filter_map(Trial::judged).map(hoped).fold(f64::INFINITY, f64::min),
         promising: best.is_none_or(|best| {
             (best.model().branches() > 0 || merit < best.score) && best.candidate.errors.colour > WHITE
         }),

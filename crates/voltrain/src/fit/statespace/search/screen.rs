@@ -44,18 +44,20 @@ impl Bench<'_> {
         eligible
     }
 
-    /// Whether it comes back from states well beyond those of the data. If not, a rare input can throw it out for good.
+    /// Whether it keeps within bounds from states, and on inputs, well beyond those of the data.
+    /// If not, a rare input can throw it out for good.
     fn recovers(&self, candidate: &Candidate) -> bool {
         let model = &candidate.fit.model;
         let mut state = candidate.fit.enter(0);
-        (0..self.loud.nrows() / RECOVERY).all(|piece| {
+        let comes_back = (0..self.loud.nrows() / RECOVERY).all(|piece| {
             let inputs = self.loud.subrows(piece * RECOVERY, RECOVERY);
             let mut thrown = state.clone();
             thrown.x.iter_mut().for_each(|x| *x *= THROWS[piece % 2]);
             model.visit(&mut state, inputs, |_, _| ());
             model.visit(&mut thrown, inputs, |_, _| ());
             thrown.outputs().iter().all(|y| y.abs() <= self.tuning.loud_ceiling * self.ceiling)
-        })
+        });
+        comes_back && respond(candidate, &(&self.loud * THROWS[0])).norm_max() <= THROWS[0] * self.ceiling
     }
 
     /// The best trials by score, with each minimum once.
