@@ -228,7 +228,7 @@ tuning! {
         starting_rows: usize = 100,
         /// Trains that are behind get their budget times the ratio of the mean squared errors to this power. Below the
         /// share `outclassed`, that is why their search has ended.
-        steepness: f64 = 1.5,
+        steepness: f64 = 0.6,
         outclassed: f64 = 0.5,
     }
     trains: Trains {
