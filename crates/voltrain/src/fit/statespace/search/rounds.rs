@@ -100,7 +100,8 @@ fn reason_to_stop(bench: &Bench<'_>, standings: &[Standing]) -> Option<Stop> {
         return Some(Stop::Outclassed);
     }
     let reached = standings.iter().find(|standing| standing.score < now.score + bench.tuning.success)?;
-    let patience = if now.promising { bench.tuning.long_patience } else { bench.tuning.patience };
+    let patience =
+        if now.promising { bench.tuning.long_patience[usize::from(bench.folds_hidden)] } else { bench.tuning.patience };
     let flops_then = reached.flops.max(standings[1].flops);
     (now.flops - flops_then > patience * flops_then).then_some(Stop::Stalled)
 }

@@ -75,8 +75,9 @@ pub struct Tuning {
     pub margin: f64,
     /// The search ends once it has gone this many times as long without success as it took to get there.
     pub patience: f64,
-    /// The same where branches help and the errors still have structure.
-    pub long_patience: f64,
+    /// The same where branches help and the errors still have structure: on a short record, where finding the best
+    /// minimum takes luck, and on a long one.
+    pub long_patience: [f64; 2],
 
     /// The trials that are compared on made-up inputs.
     pub jury: usize,
@@ -127,7 +128,7 @@ impl Default for Tuning {
             success: 0.03,
             margin: 0.7,
             patience: 0.7,
-            long_patience: 2.5,
+            long_patience: [2.5, 1.6],
 
             jury: 12,
             members: [8, 4],
