@@ -36,7 +36,7 @@ impl<'a> Pilot<'a> {
 
     /// With a memory of at most `lags`.
     pub fn shortened(&self, lags: usize) -> Self {
-        Self { most_lags: self.most_lags.min(lags), ..self.clone() }
+        Self { most_lags: lags.clamp(1, self.most_lags), ..self.clone() }
     }
 
     /// How far back the search itself would look.
