@@ -4,14 +4,14 @@
 use faer::Mat;
 use rayon::prelude::*;
 use voltrain_lift::Span;
-use voltrain_statespace::Identified;
+use voltrain_statespace::{Error as Breakdown, Identified};
 
 use super::StateSpace;
 use super::search::{Judged, Search};
 use crate::fit::search::{Draft, HeldOut, Refit, Request, Seen, Trial};
 use crate::fit::tuning::TUNING;
 use crate::progress::Watch;
-use crate::{Member, Result, StateSpaceMember};
+use crate::{Error, Member, Result, StateSpaceMember};
 
 pub(super) struct Ensemble {
     members: Vec<Refitted>,
@@ -35,11 +35,12 @@ impl Ensemble {
     pub fn new(family: &StateSpace<'_>, search: &Search<'_>) -> Result<Option<Self>> {
         let rows = family.held_out.concat();
         let judged: Vec<_> = search.eligible.iter().filter_map(|&trial| search.trials[trial].judged()).collect();
-        let refit = |judged: &Judged| match search.refit(judged) {
-            Err(voltrain_statespace::Error::Diverged) => Ok(None),
-            identified => Refitted::new(family, identified?, &rows).map(Some),
+        let refit = |judged: &Judged| Refitted::new(family, search.refit(judged)?, &rows);
+        let unless_broken = |judged: &&Judged| match refit(judged) {
+            Err(Error::StateSpace(Breakdown::Diverged | Breakdown::Linear(_))) => Ok(None),
+            refitted => refitted.map(Some),
         };
-        let refitted = judged.par_iter().map(|judged| refit(judged)).collect::<Result<Vec<_>>>()?;
+        let refitted = judged.par_iter().map(unless_broken).collect::<Result<Vec<_>>>()?;
         let (judged, members): (Vec<_>, Vec<_>) =
             judged.into_iter().zip(refitted).filter_map(|(judged, own)| Some((judged, own?))).unzip();
         let Some(sum) = judged.iter().map(|judged| judged.held_out.clone()).reduce(|a, b| a + b) else {
