@@ -136,10 +136,13 @@ impl Whitened {
         let peak = lags()
             .max_by(|&a, &b| size(a).total_cmp(&size(b)))
             .filter(|&peak| size(peak) > tuning.deviations * chance)?;
-        let stands_out = |&lag: &isize| {
-            let blurred = if lag == peak { 0.0 } else { self.blur.at(peak - lag).abs() };
-            size(lag) > tuning.deviations * chance && size(lag) > (blurred + tuning.risen) * size(peak)
+        // An input that resembles itself at some distance repeats the whole response there, not only its peak.
+        let is_ghost = |lag: isize| {
+            let distance = (peak - lag).abs();
+            let mut nearby = distance - distance / 4..=distance + distance / 4;
+            lag != peak && nearby.any(|apart| size(lag) <= (self.blur.at(apart).abs() + tuning.risen) * size(peak))
         };
+        let stands_out = |&lag: &isize| size(lag) > tuning.deviations * chance && !is_ghost(lag);
         let onset = lags().find(stands_out).unwrap_or(peak);
         let ends = (onset, lags().rfind(stands_out).unwrap_or(peak));
         if onset >= 0 || peak < -tuning.controller_lags || self.was_white {
@@ -149,7 +152,6 @@ impl Whitened {
         // sharp, where an early response rises to its peak and falls smoothly.
         let of_peak = |lag: isize| products.at(lag) / products.at(peak);
         let opposed = (-tuning.controller_lags..peak).filter(stands_out).any(|lag| of_peak(lag) < 0.0);
-        // What stands out apart from the rise is an echo of the colour.
         let rise = (onset..peak).rev().take_while(stands_out).last().unwrap_or(peak);
         (!opposed && of_peak(peak + 1) > tuning.smooth).then_some((rise, ends.1))
     }
