@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::bench::Bench;
 use super::candidate::Candidate;
 use super::trial::{Judged, Trial};
+use super::windows::swept_inputs;
 use super::work::Work;
 
 /// Two trials are the same if their held-out simulations differ by less than this share of the loss.
@@ -15,6 +16,8 @@ const USUAL_PARTING: f64 = 2.0;
 /// A state is multiplied by each of these in turn, and has this many rows to come back.
 const THROWS: [f64; 2] = [3.0, -3.0];
 const RECOVERY: usize = 128;
+/// A trial overshoots if its peak on a sweep is this many times that of most trials.
+const OVERSHOOT: f64 = 2.0;
 
 impl Bench<'_> {
     /// The places of the trials to average, best first: those that the record cannot tell from the best, once each has
@@ -39,9 +42,20 @@ impl Bench<'_> {
             verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt).map(|v| v.0).collect();
         let recovers = |&place: &usize| trials[place].judged().is_some_and(|judged| self.recovers(&judged.candidate));
         let safe: Vec<usize> = close.par_iter().copied().filter(recovers).collect();
-        let mut eligible = if safe.is_empty() { close } else { safe };
+        let mut eligible = self.without_overshoot(trials, if safe.is_empty() { close } else { safe });
         eligible.truncate(tuning.members[usize::from(self.folds_hidden)]);
         eligible
+    }
+
+    /// A record may reach its extremes only briefly, and not show what a model does when they last. The trials are
+    /// compared with each other, since a resonance rightly answers a sweep with more than the record holds.
+    fn without_overshoot(&self, trials: &[Trial], places: Vec<usize>) -> Vec<usize> {
+        let sweep = swept_inputs(&self.rungs[self.top()]);
+        let peak =
+            |&place: &usize| trials[place].judged().map_or(0.0, |judged| respond(&judged.candidate, &sweep).norm_max());
+        let peaks: Vec<f64> = places.par_iter().map(peak).collect();
+        let most = OVERSHOOT * median(peaks.clone());
+        places.into_iter().zip(peaks).filter(|(_, peak)| *peak <= most).map(|(place, _)| place).collect()
     }
 
     /// Whether it keeps within bounds from states, and on inputs, well beyond those of the data.

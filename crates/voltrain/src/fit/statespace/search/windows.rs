@@ -101,3 +101,18 @@ pub fn made_up_inputs(data: &Data, length: usize, gain: f64) -> Mat<f64> {
         gain * rows[(first as usize + offset) % rows.len()][input]
     })
 }
+
+/// Sines of rising frequency, from a period of about a thousand rows to one of ten, over each input's whole range.
+pub fn swept_inputs(data: &Data) -> Mat<f64> {
+    const LENGTH: usize = 8192;
+    let range = |input: usize| {
+        let values = (0..data.windows().len()).flat_map(|window| data.inputs(window).col(input).iter().copied());
+        values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
+    };
+    let ranges: Vec<_> = (0..data.delays().len()).map(range).collect();
+    Mat::from_fn(LENGTH, ranges.len(), |row, input| {
+        let (low, high) = ranges[input];
+        let phase = 11.0 * 100f64.powf(row as f64 / LENGTH as f64) + input as f64;
+        low.midpoint(high) + 0.5 * (high - low) * phase.sin()
+    })
+}
