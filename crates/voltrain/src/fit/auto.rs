@@ -45,7 +45,18 @@ pub(super) fn fit(plan: &Plan<'_>, given: &Signals<'_>, watch: Watch<'_>) -> Res
         parts.summary.warnings.splice(0..0, warnings.into_iter().flatten().chain(found));
         let model = parts.into_model(given, &signals)?;
 
-        let simulated = simulate(&model, data)?;
+        let mut simulated = simulate(&model, data)?;
+        for (output, fit) in model.summary().outputs.iter().enumerate() {
+            let learnt_by_heart = fit.held_out_rmse > Some(TUNING.review.by_heart * fit.training_rmse);
+            if let Some(linear) = model.linear().filter(|_| learnt_by_heart) {
+                let linear = simulate(&linear, data)?;
+                reviewer.uncover_spikes(
+                    &beliefs[output],
+                    simulated.col_as_slice_mut(output),
+                    linear.col_as_slice(output),
+                );
+            }
+        }
         let mut settled = true;
         for (output, belief) in beliefs.iter_mut().enumerate().filter(|_| round + 1 < TUNING.review.most_rounds) {
             if let Some(next) = reviewer.review(belief, simulated.col_as_slice(output), model.warm_up(), round)? {

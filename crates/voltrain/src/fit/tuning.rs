@@ -104,6 +104,8 @@ tuning! {
         most_rounds: usize = 4,
         /// Another round is worth its time if the findings leave less than this share of the error's variance.
         worth_a_round: f64 = 0.85,
+        /// A model has learnt rows by heart if its held-out error is this many times its training error.
+        by_heart: f64 = 2.0,
     }
     spikes: Spikes {
         /// A spike is this many robust deviations of the error, and at least this share of the output's.

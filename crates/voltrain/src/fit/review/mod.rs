@@ -124,6 +124,12 @@ impl Reviewer<'_> {
             .then_some(next))
     }
 
+    /// A flexible model can bend to a spike, and so hide it. Where a `linear` model sees one, it speaks instead.
+    pub fn uncover_spikes(&self, belief: &Belief, simulated: &mut [f64], linear: &[f64]) {
+        let rows = spikes::find(self.data, &belief.targets(self.data), linear, &belief.used_inputs, &belief.delays);
+        rows.into_iter().for_each(|row| simulated[row] = linear[row]);
+    }
+
     fn drift(&self, belief: &Belief, measured: &[f64], simulated: &[f64]) -> Option<Disturbance> {
         drift::find(self.data, &difference(measured, simulated), simulated, &belief.used_inputs)
             .map(Disturbance::of_drift)
