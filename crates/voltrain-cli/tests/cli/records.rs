@@ -28,8 +28,9 @@ fn the_papers_fit_of_the_cascaded_tanks() {
 
 #[test]
 #[ignore = "needs the folder of real records in VOLTRAIN_DATA"]
-fn an_integrator_is_said_to_have_no_fading_memory() {
+fn an_integrator_gets_a_model_with_states() {
     let scratch = scratch_with("emps/DATA_EMPS.mat", "emps.mat");
-    let stderr = scratch.ok("fit emps.mat --input vir --output qm --model emps.vtm").stderr;
-    assert!(stderr.contains("warning: qm shows no fading memory"), "{stderr}");
+    let printed = scratch.ok("fit emps.mat --input vir --output qm --model emps.vtm");
+    assert!(printed.stdout.starts_with("State-space"), "{}", printed.stdout);
+    assert!(!printed.stderr.contains("no fading memory"), "{}", printed.stderr);
 }

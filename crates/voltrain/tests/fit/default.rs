@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use voltrain::{Effort, Error, LagBasis, Outcome, Prior, Record, StopReason, Volterra};
+use voltrain::{Effort, Error, LagBasis, Method, Outcome, Prior, Record, StopReason, Volterra};
 
 use crate::systems::*;
 
@@ -14,21 +14,39 @@ fn wiener_record(rows: usize, seed: u64) -> (Vec<f64>, Vec<f64>) {
 
 #[test]
 fn finds_a_wiener_system_with_bands_that_hold() {
-    let (mut truths, mut measurements) = (0.0, 0.0);
+    // The spread between state-space members makes the band of the model alone err on the wide side.
+    let [truths, measurements] = wiener_scores(&Volterra::new());
+    assert!(inside(&truths) > 0.88 && (0.93..0.975).contains(&inside(&measurements)));
+    let size = distance(&truths, &vec![0.0; truths.len()], 0);
+    assert!(size > 0.35, "{size}");
+}
+
+#[test]
+fn the_bands_of_trains_are_neither_narrow_nor_wide() {
+    let [truths, measurements] = wiener_scores(&Volterra::new().method(Method::Volterra)).map(|z| inside(&z));
+    assert!((0.88..0.998).contains(&truths) && (0.93..0.975).contains(&measurements), "{truths} {measurements}");
+}
+
+fn inside(scores: &[f64]) -> f64 {
+    scores.iter().filter(|z| z.abs() < 1.96).count() as f64 / scores.len() as f64
+}
+
+/// The errors over their predicted deviations: against the noise-free output, and against measurements.
+fn wiener_scores(settings: &Volterra) -> [Vec<f64>; 2] {
+    let (mut truths, mut measurements) = (Vec::new(), Vec::new());
     for seed in 0..5 {
         let ((u, y), (u_new, y_new)) = (wiener_record(1000, seed), wiener_record(1100, seed + 10));
-        let model = fit(&Volterra::new(), &u, &y).unwrap();
+        let model = fit(settings, &u, &y).unwrap();
         assert!(error(&model, wiener) < 0.05 && error(&model.linear().unwrap(), wiener) > 0.2);
         assert_eq!(model.summary().warnings, []);
         let simulation = model.simulate(columns(&[&u_new]).as_ref()).unwrap();
-        let inside = |target: &[f64], sd: Vec<f64>| {
-            (100..1100).filter(|&n| (simulation.mean()[(n, 0)] - target[n]).abs() < 1.96 * sd[n]).count() as f64
-                / 5000.0
+        let scores = |target: &[f64], sd: Vec<f64>| {
+            (100..1100).map(|n| (simulation.mean()[(n, 0)] - target[n]) / sd[n]).collect::<Vec<_>>()
         };
-        truths += inside(&wiener(&u_new), values(simulation.model_sd().unwrap(), 0));
-        measurements += inside(&y_new, values(simulation.sd().unwrap(), 0));
+        truths.extend(scores(&wiener(&u_new), values(simulation.model_sd().unwrap(), 0)));
+        measurements.extend(scores(&y_new, values(simulation.sd().unwrap(), 0)));
     }
-    assert!((0.88..0.998).contains(&truths) && (0.93..0.975).contains(&measurements), "{truths} {measurements}");
+    [truths, measurements]
 }
 
 #[test]
