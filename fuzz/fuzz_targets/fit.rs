@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     settings.order = has(0).then(|| size(0));
     settings.memory = has(1).then(|| size(2));
     settings.ranks = has(2).then(|| vec![size(4)]);
-    settings.delays = has(3).then(|| vec![size(6) - 1]);
+    settings.delays = has(3).then(|| vec![size(6) as isize - 3]);
     settings.precision = has(4).then_some(2.0);
     settings.noise_variance = has(5).then_some(0.1);
     settings.prior = has(6).then_some(if has(7) { Prior::Decay } else { Prior::Tikhonov });

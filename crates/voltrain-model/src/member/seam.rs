@@ -124,6 +124,7 @@ pub(crate) trait Behaviour: Sync {
     fn structure(&self) -> Structure;
 
     /// The static curves in it.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the report shows them"))]
     fn curves(&self) -> Result<Vec<Curve>> {
         Ok(Vec::new())
     }

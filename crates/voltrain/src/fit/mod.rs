@@ -37,7 +37,7 @@ impl Volterra {
     }
 
     /// [`Volterra::fit`] with an observer, which is called often and from any thread. If it breaks, the fit ends
-    /// with [`Error::Cancelled`].
+    /// with [`Error::Cancelled`](crate::Error::Cancelled).
     pub fn fit_observed(
         &self,
         records: &[Record<'_>],
