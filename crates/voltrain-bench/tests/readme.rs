@@ -7,6 +7,8 @@ use voltrain_bench::accuracy::Split;
 /// Other vector instructions round differently, which can send the search another way.
 const ERROR_TOLERANCE: f64 = 0.15;
 const COVERAGE_TOLERANCE: f64 = 0.03;
+/// On fewer rows than this, another way ends as far off as another seed does: up to three times the tolerances.
+const SHORT: usize = 2000;
 
 /// A row of the README's table. Errors are in the record's own units.
 #[derive(Debug)]
@@ -70,8 +72,9 @@ fn the_default_fit_gives_the_figures() {
         let error = split.rmse(simulation.mean());
         let linear_error = split.error_of(&model.linear().unwrap()).unwrap();
         let coverage = split.coverage(simulation.mean(), simulation.sd().unwrap());
-        assert!((error / claim.error - 1.0).abs() < ERROR_TOLERANCE, "{error} for {claim:?}");
+        let slack = if claim.rows < SHORT { 3.0 } else { 1.0 };
+        assert!((error / claim.error - 1.0).abs() < slack * ERROR_TOLERANCE, "{error} for {claim:?}");
         assert!((linear_error / claim.linear_error - 1.0).abs() < ERROR_TOLERANCE, "{linear_error} for {claim:?}");
-        assert!((coverage - claim.coverage).abs() < COVERAGE_TOLERANCE, "{coverage} for {claim:?}");
+        assert!((coverage - claim.coverage).abs() < slack * COVERAGE_TOLERANCE, "{coverage} for {claim:?}");
     }
 }
