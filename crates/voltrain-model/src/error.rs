@@ -27,6 +27,10 @@ pub enum Error {
         "no state-space model of this structure could be fitted to the data; give fewer states or branches, measure for longer, or use method auto"
     )]
     NoStateSpaceModel,
+    #[error(
+        "no model was found within max-cost {max_cost}: the cheapest takes {least} multiply-adds per sample; raise max-cost, or fit fewer signals"
+    )]
+    OverBudget { max_cost: usize, least: usize },
     #[error("`{name}` occurs twice among the {signals}; name each signal once")]
     RepeatedName { signals: &'static str, name: String },
     #[error("`{signal}` reaches {size:.1e} in size; it must be between 1e-140 and 1e140, so change its units")]

@@ -32,6 +32,7 @@ pub use mixture::{Component, mix};
 pub use model::{Input, Model, Output, Share, check_names};
 pub use noise::Noise;
 pub use online::{Learner, Spikes, Stream};
+pub use program::train_multiply_adds;
 #[cfg(feature = "report")]
 pub use report::{Report, ReportOptions};
 pub use simulate::Simulation;

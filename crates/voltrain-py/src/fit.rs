@@ -54,6 +54,7 @@ impl<'py> Keywords<'_, 'py> {
         settings.states = self.get("states", WHOLE)?;
         settings.branches = self.get("branches", WHOLE)?;
         settings.max_rank = self.get("max_rank", WHOLE)?;
+        settings.max_cost = self.get("max_cost", WHOLE)?;
         settings.basis = self.basis()?;
         settings.prior = self.choice("prior")?;
         settings.precision = self.get("precision", "a number")?;

@@ -97,7 +97,7 @@ impl Threads {
         if rows < BRIEF_ROWS {
             return self.run(py, || work(&|_| ControlFlow::Continue(())));
         }
-        self.watch(py, None, |watcher| work(&|done| watcher.report("working", done)))
+        self.watch(py, None, |watcher| work(&|_| watcher.verdict()))
     }
 
     /// Runs `work` on another thread, while this one handles signals and passes the latest progress to `show`.
@@ -148,6 +148,10 @@ pub struct Watcher {
 impl Watcher {
     pub fn report(&self, stage: &'static str, fraction: f64) -> ControlFlow<()> {
         *self.latest() = Some((stage, fraction));
+        self.verdict()
+    }
+
+    fn verdict(&self) -> ControlFlow<()> {
         if self.stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 

@@ -77,6 +77,8 @@ settings! {
     max_rank: usize,
     /// How much work [`Method::Auto`] may do.
     effort: Effort,
+    /// The most multiply-adds per sample that the mean of a searched model may take; see [`Model::multiply_adds`].
+    max_cost: usize,
     /// The seed of the random starts; 0 by default.
     seed: u64,
     /// A model of one member to continue from. Its order, memory and ranks are the defaults, and may be raised.

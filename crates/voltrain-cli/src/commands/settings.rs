@@ -50,6 +50,11 @@ pub struct Settings {
     #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
     max_rank: Option<usize>,
 
+    /// Search for the best model whose mean takes at most N multiply-adds per sample
+    #[arg(long, value_name = "N", help_heading = STRUCTURE)]
+    #[arg(value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
+    max_cost: Option<usize>,
+
     /// Describe the lags by COUNT Laguerre functions; the nearer POLE is to 1, the slower they decay
     #[arg(long, value_name = "POLE,COUNT", help_heading = STRUCTURE)]
     #[arg(value_parser = parse::laguerre, allow_hyphen_values = true)]
@@ -136,6 +141,7 @@ impl Settings {
         settings.delays = self.delay.clone();
         settings.ranks = self.rank.clone();
         settings.max_rank = self.max_rank;
+        settings.max_cost = self.max_cost;
         settings.basis = match self.basis_path() {
             Some(path) => Some(read_basis(path, reading)?),
             None => self.laguerre.clone(),

@@ -42,8 +42,9 @@ impl Model {
             let expected = "a C name: a letter, then letters, digits or underscores";
             return Err(Error::bad_setting("prefix", format!("{prefix:?}"), expected));
         }
-        let Program { offsets, trains: parts, state_spaces } = self.program()?;
-        let mut source = Source { prefix, ..Source::default() };
+        let program = self.program()?;
+        let mut source = Source { prefix, multiply_adds: program.multiply_adds(), ..Source::default() };
+        let Program { offsets, trains: parts, state_spaces } = program;
         for part in &parts {
             source.lift(&part.lifting);
             part.trains.iter().for_each(|(train, bound)| source.add(train, bound.as_ref(), part.outputs.start));
@@ -138,7 +139,6 @@ impl Source<'_> {
             let table = self.table([low, high, bound.slope, floor, ceiling].into_iter().chain(bound.linear.clone()));
             let arguments = format!("{vector}[0], {table}, s->row, {}", bound.linear.len());
             self.step += &format!("    sum[{first_output}] += {}_bound({arguments});\n", self.prefix);
-            self.multiply_adds += bound.linear.len();
             self.bounded = true;
             return;
         }
@@ -154,12 +154,10 @@ impl Source<'_> {
         self.functions += &code.functions;
         self.history += code.history;
         self.parts += code.rings;
-        self.multiply_adds += part.model.multiply_adds();
     }
 
     fn multiply(&mut self, product: Product, result: &str, matrix: &str, vector: &str) {
         self.tiles.insert(product.tile);
-        self.multiply_adds += product.layout().count();
         self.step += &product.call(self.prefix, result, matrix, vector);
     }
 

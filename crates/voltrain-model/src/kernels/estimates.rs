@@ -6,10 +6,22 @@ use crate::member::{Behaviour, Moments};
 use crate::{Error, Model, Result};
 
 /// Values with their standard deviations, each values × outputs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Estimates {
     pub(super) mean: Mat<f64>,
     pub(super) sd: Option<Mat<f64>>,
+}
+
+impl PartialEq for Estimates {
+    fn eq(&self, other: &Self) -> bool {
+        same([&self.mean].into_iter().chain(&self.sd), [&other.mean].into_iter().chain(&other.sd))
+    }
+}
+
+/// Whether two lists of matrices are equal. faer's `==` panics on matrices that differ only in their number of columns.
+pub(super) fn same<'a>(left: impl Iterator<Item = &'a Mat<f64>>, right: impl Iterator<Item = &'a Mat<f64>>) -> bool {
+    let shape_first = |matrix: &'a Mat<f64>| (matrix.shape(), matrix);
+    left.map(shape_first).eq(right.map(shape_first))
 }
 
 impl Estimates {

@@ -4,11 +4,12 @@ use std::f64::consts::TAU;
 
 use faer::{Mat, MatRef};
 
+use super::estimates::same;
 use super::{Estimates, Kernels};
 use crate::{Error, Model, Result, Tap};
 
 /// H(f) = Σ h₁\[lag\]·exp(−2πi·f·lag) for one input. Every matrix is frequencies × outputs.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct FrequencyResponse {
     /// |H|, in units of the output per unit of the input.
@@ -17,6 +18,13 @@ pub struct FrequencyResponse {
     pub phase: Mat<f64>,
     /// The root-mean-square distance of H from its mean in the complex plane, if the model has bands.
     pub sd: Option<Mat<f64>>,
+}
+
+impl PartialEq for FrequencyResponse {
+    fn eq(&self, other: &Self) -> bool {
+        let own = [&self.gain, &self.phase].into_iter().chain(&self.sd);
+        same(own, [&other.gain, &other.phase].into_iter().chain(&other.sd))
+    }
 }
 
 impl Kernels<'_> {

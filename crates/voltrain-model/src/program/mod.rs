@@ -3,9 +3,11 @@
 //! Each member lowers itself to a term, with its weights and output scales multiplied in. Terms that can share work
 //! are then folded into parts.
 
+mod cost;
 mod statespace;
 mod trains;
 
+pub use cost::train_multiply_adds;
 pub(crate) use statespace::{StateSpacePart, StateSpaceStream};
 pub(crate) use trains::{TrainPart, TrainTerm};
 

@@ -39,7 +39,18 @@ pub(super) fn fold(mut terms: Vec<TrainTerm>) -> Result<Vec<TrainPart>> {
             None => groups.push(vec![(term, 1.0)]),
         }
     }
-    groups.iter().map(|group| TrainPart::new(group)).collect()
+    let mut parts = Vec::new();
+    for group in &groups {
+        let together = TrainPart::new(group)?;
+        let apart = group.iter().map(|&(term, _)| TrainPart::new(&[(term, 1.0)])).collect::<Result<Vec<_>>>()?;
+        // A wide linear term is one filter alone, and would make the others pay for all its features.
+        if together.multiply_adds() <= apart.iter().map(TrainPart::multiply_adds).sum() {
+            parts.push(together);
+        } else {
+            parts.extend(apart);
+        }
+    }
+    Ok(parts)
 }
 
 impl TrainPart {

@@ -20,6 +20,8 @@ pub struct Description<'a> {
     has_bands: bool,
     warm_up: usize,
     latency: usize,
+    /// Absent only if the members cannot be folded, when there is no stream or export either.
+    multiply_adds: Option<usize>,
     inputs: &'a [Input],
     outputs: Vec<NamedOutput<'a>>,
     members: Vec<WeightedMember<'a>>,
@@ -66,6 +68,7 @@ impl Model {
             has_bands: self.has_bands(),
             warm_up: self.warm_up(),
             latency: self.lead,
+            multiply_adds: self.multiply_adds().ok(),
             inputs: &self.inputs,
             outputs: outputs.map(|(output, fit)| NamedOutput { name: &output.name, fit }).collect(),
             members: members.collect(),

@@ -42,6 +42,7 @@ class Volterra(Inspectable):
     states : The number of states of a state-space model.
     branches : Its number of nonlinear branches; 0 is a linear model.
     max_rank : The highest rank that "auto" or "mvmals" may choose.
+    max_cost : The most multiply-adds per sample that the mean of a searched model may take.
     laguerre : ``(pole, count)`` describes the lags by so many Laguerre functions.
     basis : Describes the lags by functions of your own, as lags × functions.
     prior : With "decay", kernels fade smoothly with the lag. With "tikhonov", all entries are alike.
@@ -75,6 +76,7 @@ class Volterra(Inspectable):
         states: int | None = None,
         branches: int | None = None,
         max_rank: int | None = None,
+        max_cost: int | None = None,
         laguerre: tuple[float, int] | None = None,
         basis: ArrayLike | None = None,
         prior: Literal["decay", "tikhonov"] | None = None,
@@ -100,6 +102,7 @@ class Volterra(Inspectable):
         self.states = states
         self.branches = branches
         self.max_rank = max_rank
+        self.max_cost = max_cost
         self.laguerre = laguerre
         self.basis = basis
         self.prior = prior

@@ -56,9 +56,11 @@ impl Plan<'_> {
     ) -> Result<Model> {
         let signals = Signals::new(records, self)?;
         let watch = Watch::new(observer);
-        match &self.fixed {
+        let model = match &self.fixed {
             Some(fixed) => fixed::fit(self, fixed, &signals, watch),
             None => auto::fit(self, &signals, watch),
-        }
+        }?;
+        self.check_cost(&model)?;
+        Ok(model)
     }
 }

@@ -10,8 +10,13 @@ impl Volterra {
         check_names("inputs", self.input_names.as_deref().unwrap_or_default())?;
         check_names("outputs", self.output_names.as_deref().unwrap_or_default())?;
         let ranks = self.ranks.iter().flatten().map(|&rank| ("rank", Some(rank)));
-        let counts =
-            [("memory", self.memory), ("core", self.core), ("sweeps", self.sweeps), ("max-rank", self.max_rank)];
+        let counts = [
+            ("memory", self.memory),
+            ("core", self.core),
+            ("sweeps", self.sweeps),
+            ("max-rank", self.max_rank),
+            ("max-cost", self.max_cost),
+        ];
         if let Some((setting, _)) = counts.into_iter().chain(ranks).find(|&(_, count)| count == Some(0)) {
             return Err(Error::bad_setting(setting, 0, "at least 1"));
         }
@@ -88,7 +93,7 @@ impl Volterra {
         }
         let bayesian: (&[Method], _) = (&[Auto, TRAINS, Map, Bamvals], "method auto, map or bamvals");
         let calibrated: (&[Method], _) = (&[Auto, TRAINS, StateSpace, Map, Bamvals], bayesian.1);
-        let uses: [(_, _, (&[Method], _)); 10] = [
+        let uses: [(_, _, (&[Method], _)); 11] = [
             ("prior", self.prior.is_some(), bayesian),
             ("precision", self.precision.is_some(), bayesian),
             ("noise-variance", self.noise_variance.is_some(), calibrated),
@@ -97,6 +102,7 @@ impl Volterra {
             ("truncation", self.truncation.is_some(), (&[Mvmals], "method mvmals")),
             ("max-rank", self.max_rank.is_some(), (&[Auto, TRAINS, Mvmals], "rank")),
             ("keep-all-rows", self.keep_all_rows == Some(true), (&[Auto, TRAINS, StateSpace], "method auto")),
+            ("max-cost", self.max_cost.is_some(), (&[Auto, TRAINS, StateSpace], "method auto")),
             ("effort", self.effort.is_some(), calibrated),
             ("a warm start", self.warm_start.is_some(), (&[Map, Bamvals, Mvals, Mvmals], "method map")),
         ];

@@ -13,6 +13,8 @@ pub struct Plan<'a> {
     pub(crate) method: Method,
     pub(crate) prior: Option<Prior>,
     pub(crate) effort: Effort,
+    /// The most multiply-adds per sample, for all outputs together.
+    pub(crate) max_cost: Option<usize>,
     pub(crate) seed: u64,
     pub(crate) sample_rate: Option<f64>,
     pub(crate) input_names: Option<&'a [String]>,
@@ -99,6 +101,7 @@ impl Volterra {
             method,
             prior,
             effort: self.effort.unwrap_or_default(),
+            max_cost: self.max_cost,
             seed: self.seed.unwrap_or(0),
             sample_rate: self.sample_rate,
             input_names: self.input_names.as_deref(),
@@ -135,6 +138,13 @@ impl Plan<'_> {
             Effort::Normal => 1.0,
             Effort::Thorough => 4.0,
         }
+    }
+
+    /// Refuses a model that takes more multiply-adds than are allowed.
+    pub(crate) fn check_cost(&self, model: &Model) -> Result<()> {
+        let Some(max_cost) = self.max_cost else { return Ok(()) };
+        let least = model.multiply_adds()?;
+        if least > max_cost { Err(Error::OverBudget { max_cost, least }) } else { Ok(()) }
     }
 
     /// Refuses a fit that would not fit in memory.

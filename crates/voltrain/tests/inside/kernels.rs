@@ -190,3 +190,11 @@ fn bad_requests_are_refused() {
     let plain = Volterra::new().method(Method::Mvals).order(2).memory(2).rank(2).fit(&record(&u, &y)).unwrap();
     assert!(matches!(plain.draw(0), Err(Error::NoPosterior(_))) && plain.kernels().table(2).unwrap().sd().is_none());
 }
+
+#[test]
+fn results_of_unlike_shapes_are_unequal() {
+    let steady = |model: &voltrain::Model| model.steady_state(Mat::zeros(1, model.inputs().len()).as_ref()).unwrap();
+    let response = |model: &voltrain::Model| model.kernels().frequency_response(0, &[0.1]).unwrap();
+    assert!(steady(&MIXED) != steady(&DEFAULT) && steady(&MIXED) == steady(&MIXED));
+    assert!(response(&MIXED) != response(&DEFAULT) && response(&MIXED) == response(&MIXED));
+}
