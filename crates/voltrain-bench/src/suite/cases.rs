@@ -53,6 +53,9 @@ const CASES: &[(&str, System, Excitation, Noise, usize)] = &[
     ("few-matter-coloured", FewMatter { inputs: 12 }, Coloured(0.5), Noise::White(0.05), 1500),
     ("mimo-3x2-coloured", Mimo { inputs: 3, outputs: 2 }, Coloured(0.5), Noise::White(0.05), 3000),
     ("mimo-2x3-steps", Mimo { inputs: 2, outputs: 3 }, Steps(8), Noise::Coloured(0.1), 1000),
+    ("mimo-2x12-white", Mimo { inputs: 2, outputs: 12 }, White, Noise::White(0.05), 1500),
+    ("furnace-steps", Furnace, Steps(20), Noise::White(0.03), 6700),
+    ("chain-coloured", Chain, Coloured(0.5), Noise::White(0.02), 3000),
 ];
 
 /// The cases whose name contains `filter`. It is an error if there is none.

@@ -1,6 +1,6 @@
 //! Systems wired from filters and static curves, with no feedback around a curve.
 
-use super::filters::{combine, curve, delay, integrate, low_pass};
+use super::filters::{colour, combine, curve, delay, integrate, low_pass};
 
 pub fn linear(input: &[f64]) -> Vec<f64> {
     // The delayed copy is the larger, which puts the zeros outside the unit circle.
@@ -69,4 +69,17 @@ pub fn mimo(inputs: &[Vec<f64>], outputs: usize) -> Vec<Vec<f64>> {
             + 0.25 * filtered[l % count][n] * filtered[(l + 1) % count][n]
     };
     (0..outputs).map(|l| (0..inputs[0].len()).map(|n| output(l, n)).collect()).collect()
+}
+
+pub fn furnace(inputs: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let sensor = |l: usize| {
+        let mut heat = vec![0.0; inputs[0].len()];
+        for (p, input) in inputs.iter().enumerate() {
+            let time = 30.0 + 170.0 * ((4 * l + p) as f64 * 0.618).fract();
+            let gain = 0.2 * 0.6_f64.powi(l.abs_diff(p) as i32);
+            heat = combine(&heat, &colour(input, (-time.recip()).exp()), |sum, path| sum + gain * path);
+        }
+        curve(&heat, |x| x + 0.3 * (x + 0.5).tanh().powi(2))
+    };
+    (0..4).map(sensor).collect()
 }

@@ -64,6 +64,25 @@ pub fn bouc_wen(input: &[f64]) -> Vec<f64> {
     })
 }
 
+/// The first mass is tied to the ground.
+pub fn chain(input: &[f64]) -> Vec<Vec<f64>> {
+    let mut masses = [Motion::default(); 3];
+    let mut sensors = vec![Vec::new(); 3];
+    for &force in input {
+        for _ in 0..STEPS {
+            let [a, b, c] = masses.map(|mass| mass.position);
+            let tensions = [0.3 * a, 0.2 * (b - a), 0.1 * (c - b) + 0.05 * (c - b).powi(3), 0.0];
+            for (k, mass) in masses.iter_mut().enumerate() {
+                let push = if k == 0 { 0.2 * force } else { 0.0 };
+                mass.velocity += (push + tensions[k + 1] - tensions[k] - 0.04 * mass.velocity) / STEPS as f64;
+                mass.position += mass.velocity / STEPS as f64;
+            }
+        }
+        sensors.iter_mut().zip(masses).for_each(|(sensor, mass)| sensor.push(mass.position));
+    }
+    sensors
+}
+
 /// The driven side of a gear, which moves only once the play is taken up.
 pub fn backlash(driver: &[f64]) -> Vec<f64> {
     let mut driven = 0.0_f64;

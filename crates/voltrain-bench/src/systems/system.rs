@@ -82,6 +82,10 @@ pub enum System {
         /// The number of outputs.
         outputs: usize,
     },
+    /// Four heaters and four bent sensors. Each path has its own lag, of 30 to 200 samples.
+    Furnace,
+    /// A force on the first of three masses in a chain, whose last spring hardens. Each mass has a sensor.
+    Chain,
 }
 
 impl System {
@@ -93,6 +97,7 @@ impl System {
     pub(super) fn inputs(self) -> usize {
         match self {
             Self::FewMatter { inputs } | Self::Mimo { inputs, .. } => inputs,
+            Self::Furnace => 4,
             _ => 1,
         }
     }
@@ -131,6 +136,8 @@ impl System {
             Self::SparseVolterra { order } => kernels::sparse(input, order),
             Self::FewMatter { .. } => blocks::few_matter(inputs),
             Self::Mimo { outputs, .. } => return blocks::mimo(inputs, outputs),
+            Self::Furnace => return blocks::furnace(inputs),
+            Self::Chain => return mechanical::chain(input),
         }]
     }
 }
