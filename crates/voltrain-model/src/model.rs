@@ -62,6 +62,12 @@ impl Output {
         Self { name, shares, noise }
     }
 
+    /// The same output in a model that has `members` more before its own.
+    pub fn after(mut self, members: usize) -> Self {
+        self.shares.iter_mut().for_each(|share| share.member = share.member.saturating_add(members));
+        self
+    }
+
     /// The members that it averages. Their weights sum to 1.
     pub fn shares(&self) -> &[Share] {
         &self.shares

@@ -16,7 +16,8 @@ pub use data::Data;
 pub use error::{Error, Result};
 pub use filter::Filter;
 pub use fit::{
-    Fit, Free, NormalEquations, Penalty, Prior, Progress, Refined, Refinement, Stop, Subspace, Trace, WindowEquations,
+    Fit, Free, NormalEquations, Penalty, PoleRegion, Prior, Progress, Refined, Refinement, Stop, Subspace, Trace,
+    WindowEquations,
 };
 pub use identified::{Bands, Belief, Curve, Histogram, Identified, Posterior, Training};
 pub use local::{Estimates, Local, Orders, Pole};

@@ -1,6 +1,9 @@
 //! Telling an observer how far a fit has come, and letting it stop the fit.
 
 use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -41,6 +44,35 @@ impl<'a> Watch<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Does the `work` for each item, as many at once as there are threads. Each counts as an equal part.
+    pub fn each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        work: impl Fn(&I, Watch<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let fractions = Mutex::new(vec![0.0; items.len()]);
+        let one = |(place, item): (usize, &I)| {
+            let observer = |progress: Progress| {
+                let mut fractions = fractions.lock().unwrap_or_else(PoisonError::into_inner);
+                fractions[place] = progress.fraction.max(fractions[place]);
+                let fraction = self.at(fractions.iter().sum::<f64>() / items.len() as f64);
+                drop(fractions);
+                (self.observer)(Progress { fraction, ..progress })
+            };
+            work(item, Watch::new(&observer))
+        };
+        // A thread that waits would otherwise start further items, and hold the memory of them all.
+        let items: Vec<_> = items.iter().enumerate().collect();
+        let mut results = Vec::new();
+        for some in items.chunks(rayon::current_num_threads()) {
+            results.extend(some.par_iter().copied().map(one).collect::<Vec<_>>());
+            if results.iter().any(Result::is_err) {
+                break;
+            }
+        }
+        results.into_iter().collect()
     }
 
     /// Runs `sweeps`, which count as all of this part.

@@ -45,6 +45,11 @@ impl Member {
         Self { first_output, scalings, kind: Kind::StateSpace(model.into()) }
     }
 
+    /// The same member in a model that has `outputs` more before its own.
+    pub fn after(self, outputs: usize) -> Self {
+        Self { first_output: self.first_output.saturating_add(outputs), ..self }
+    }
+
     /// The outputs of the model that it predicts.
     pub fn outputs(&self) -> Range<usize> {
         self.first_output..self.first_output.saturating_add(self.scalings.len())

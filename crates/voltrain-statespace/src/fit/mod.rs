@@ -6,6 +6,7 @@ mod gauge;
 mod lanes;
 mod normal;
 mod normalise;
+mod poles;
 mod prior;
 mod refine;
 mod subspace;
@@ -14,6 +15,7 @@ use faer::{ColRef, Mat};
 
 pub(crate) use gauge::needed;
 pub use normal::{NormalEquations, WindowEquations};
+pub use poles::PoleRegion;
 pub use prior::{Penalty, Prior};
 pub use refine::{Free, Progress, Refined, Refinement, Stop};
 pub use subspace::Subspace;

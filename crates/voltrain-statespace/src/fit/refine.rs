@@ -10,7 +10,7 @@ use voltrain_tt::linalg::product;
 
 use super::damped::Damped;
 use super::normal::dot;
-use super::{Fit, NormalEquations, Penalty, gauge, lanes};
+use super::{Fit, NormalEquations, Penalty, PoleRegion, gauge, lanes, poles};
 use crate::error::check_not_negative;
 use crate::{Data, Result};
 
@@ -50,11 +50,13 @@ pub struct Refinement {
     pub damping: f64,
     /// What may change.
     pub free: Free,
+    /// Where the poles of a [paired](crate::Parts::paired) model must stay.
+    pub poles: Option<PoleRegion>,
 }
 
 impl Default for Refinement {
     fn default() -> Self {
-        Self { steps: 100, tolerance: 1e-4, damping: 1e-3, free: Free::All }
+        Self { steps: 100, tolerance: 1e-4, damping: 1e-3, free: Free::All, poles: None }
     }
 }
 
@@ -109,7 +111,7 @@ impl Refinement {
         start.check(data)?;
         penalty.check(start.model.layout().len())?;
         check_not_negative("the damping or the tolerance", [self.damping, self.tolerance])?;
-        let mut descent = Descent::new(self, start.loosened()?, data, penalty);
+        let mut descent = Descent::new(self, start.loosened()?, data, penalty)?;
         let mut slow = 0;
         let stop = loop {
             let before = descent.progress.cost;
@@ -145,13 +147,13 @@ struct Descent<'a> {
     sizes: Vec<f64>,
     /// Whether the outputs are linear in the unknowns, or the steps too cheap to be worth accelerating.
     straight: bool,
+    poles: Option<PoleRegion>,
     fit: Fit,
-    unknowns: Vec<f64>,
     progress: Progress,
 }
 
 impl<'a> Descent<'a> {
-    fn new(settings: &Refinement, fit: Fit, data: &'a Data, penalty: &'a Penalty) -> Self {
+    fn new(settings: &Refinement, fit: Fit, data: &'a Data, penalty: &'a Penalty) -> Result<Self> {
         let layout = fit.model.layout();
         let input_gain = |(_, column, at)| (fit.model.states()..layout.linear()).contains(&column).then_some(at);
         let sizes = data.parameter_sizes(&fit.model);
@@ -162,9 +164,7 @@ impl<'a> Descent<'a> {
             Free::FirstStates => Vec::new(),
             Free::Only(places) => (0..layout.len()).filter(|at| places.contains(at)).collect(),
         };
-        let parameters = fit.model.parameters();
-        let mut unknowns: Vec<f64> = free.iter().map(|&at| parameters[at]).collect();
-        unknowns.extend(fit.first_states.col_iter().flat_map(|state| state.iter()));
+        let fit = Fit { model: poles::confined(fit.model.clone(), &free, settings.poles)?, ..fit };
         let squares = lanes::squares(&fit, data);
         let damping = settings.damping.clamp(LEAST_DAMPING, MOST_DAMPING);
         let mut descent = Self {
@@ -176,14 +176,14 @@ impl<'a> Descent<'a> {
                 first_state: penalty.first_state,
             },
             straight: free.is_empty() || settings.free == Free::InputGains,
+            poles: settings.poles,
             data,
             penalty,
             free,
             fit,
-            unknowns,
         };
-        descent.progress.cost += descent.penalty_at(&descent.unknowns).0;
-        descent
+        descent.progress.cost += descent.penalty_at(&descent.fit).0;
+        Ok(descent)
     }
 
     /// Raises the damping until a step lowers the cost.
@@ -194,17 +194,16 @@ impl<'a> Descent<'a> {
         if !scales.iter().all(|scale| scale.is_finite()) {
             return ControlFlow::Break(Stop::Diverged);
         }
-        let gradient = moved(&equations.whole_gradient(), -1.0, &self.penalty_at(&self.unknowns).1);
+        let gradient = moved(&equations.whole_gradient(), -1.0, &self.penalty_at(&self.fit).1);
         while self.progress.damping <= MOST_DAMPING {
-            if let Ok((fit, unknowns)) = self.propose(&equations, &gradient, &scales) {
+            if let Ok(fit) = self.propose(&equations, &gradient, &scales) {
                 let squares = lanes::squares(&fit, self.data);
-                let cost = squares + self.penalty_at(&unknowns).0;
+                let cost = squares + self.penalty_at(&fit).0;
                 if cost < self.progress.cost {
                     let damping = (self.progress.damping / DAMPING_FACTORS[1]).max(LEAST_DAMPING);
                     self.progress =
                         Progress { steps: self.progress.steps + 1, squares, cost, damping, ..self.progress };
                     self.fit = fit;
-                    self.unknowns = unknowns;
                     return ControlFlow::Continue(());
                 }
                 if cost - self.progress.cost <= 1e-12 * self.progress.cost {
@@ -216,7 +215,7 @@ impl<'a> Descent<'a> {
         ControlFlow::Break(Stop::Converged)
     }
 
-    fn propose(&mut self, equations: &NormalEquations, gradient: &[f64], scales: &[f64]) -> Result<(Fit, Vec<f64>)> {
+    fn propose(&mut self, equations: &NormalEquations, gradient: &[f64], scales: &[f64]) -> Result<Fit> {
         let damping: Vec<f64> = scales.iter().map(|scale| scale * self.progress.damping).collect();
         let system = Damped::new(equations, &self.restricted, &damping)?;
         let simulations = if self.straight { 1.0 } else { 5.0 };
@@ -224,7 +223,7 @@ impl<'a> Descent<'a> {
         let mut step = system.solve(gradient);
         if !self.straight {
             // The probe's error is e − h·Jδ − h²·y″/2.
-            let probe = self.at(&moved(&self.unknowns, PROBE, &step))?;
+            let probe = self.after(&step, PROBE)?;
             let pulled = lanes::pull_back(&self.fit, &probe, self.data);
             let (parameters, states) = pulled.split_at(self.penalty.centre.len());
             let change = moved(&self.unknown_part(parameters, states), -1.0, &equations.whole_gradient());
@@ -234,8 +233,8 @@ impl<'a> Descent<'a> {
                 step = moved(&step, PROBE.powi(-2), &correction);
             }
         }
-        let unknowns = moved(&self.unknowns, 1.0, &step);
-        Ok((self.at(&unknowns)?, unknowns))
+        let fit = self.after(&step, 1.0)?;
+        Ok(Fit { model: poles::confined(fit.model, &self.free, self.poles)?, ..fit })
     }
 
     /// What the damping multiplies: the diagonal, plus its median so that what has no effect yet does not jump.
@@ -250,32 +249,26 @@ impl<'a> Descent<'a> {
     }
 
     /// The penalty, and half its gradient.
-    fn penalty_at(&self, unknowns: &[f64]) -> (f64, Vec<f64>) {
-        let states = &unknowns[self.free.len()..];
-        let offsets = moved(&self.parameters(unknowns), -1.0, &self.penalty.centre);
+    fn penalty_at(&self, fit: &Fit) -> (f64, Vec<f64>) {
+        let states: Vec<f64> = fit.first_states.col_iter().flat_map(|state| state.iter().copied()).collect();
+        let offsets = moved(&fit.model.parameters(), -1.0, &self.penalty.centre);
         let pull = product(self.penalty.precision.as_ref(), ColRef::from_slice(&offsets).as_mat(), Par::Seq);
         let of_states: Vec<f64> = states.iter().map(|x| self.penalty.first_state * x).collect();
         let pull = pull.col_as_slice(0);
-        (dot(&offsets, pull) + dot(states, &of_states), self.unknown_part(pull, &of_states))
+        (dot(&offsets, pull) + dot(&states, &of_states), self.unknown_part(pull, &of_states))
     }
 
     fn unknown_part(&self, parameters: &[f64], states: &[f64]) -> Vec<f64> {
         self.free.iter().map(|&at| parameters[at]).chain(states.iter().copied()).collect()
     }
 
-    fn parameters(&self, unknowns: &[f64]) -> Vec<f64> {
-        let mut parameters = self.fit.model.parameters();
-        self.free.iter().zip(unknowns).for_each(|(&at, &value)| parameters[at] = value);
-        parameters
-    }
-
-    fn at(&self, unknowns: &[f64]) -> Result<Fit> {
-        let states = &unknowns[self.free.len()..];
-        let model = &self.fit.model;
-        Ok(Fit {
-            model: model.with_parameters(&self.parameters(unknowns))?,
-            first_states: MatRef::from_column_major_slice(states, model.states(), self.data.windows().len()).to_owned(),
-        })
+    /// The fit after this `share` of a step in the unknowns.
+    fn after(&self, step: &[f64], share: f64) -> Result<Fit> {
+        let Fit { model, first_states } = &self.fit;
+        let mut parameters = model.parameters();
+        self.free.iter().zip(step).for_each(|(&at, change)| parameters[at] += share * change);
+        let changes = MatRef::from_column_major_slice(&step[self.free.len()..], model.states(), first_states.ncols());
+        Ok(Fit { model: model.with_parameters(&parameters)?, first_states: first_states + changes * share })
     }
 }
 

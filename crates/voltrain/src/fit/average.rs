@@ -102,10 +102,11 @@ impl Pool<'_> {
         // A gain that is uneven but large, as where only part of a record is loud, is no chance either.
         let share = share * (self.held_out.loss(&average.simulated) / self.scores[simpler].loss).powi(2).min(1.0);
         let share = (share * tuning.shares as f64).floor() / tuning.shares as f64;
-        let (own, others): (Vec<_>, Vec<_>) = average.members.into_iter().partition(|&(trial, _)| trial == simpler);
+        let (own, others): (Vec<_>, Vec<_>) = average.members.iter().copied().partition(|&(trial, _)| trial == simpler);
         let own = own.first().map_or(0.0, |&(_, weight)| weight);
         let others = others.into_iter().map(|(trial, weight)| (trial, weight * (1.0 - share)));
-        self.average(others.chain([(simpler, own + share * (1.0 - own))]))
+        let hedged = self.average(others.chain([(simpler, own + share * (1.0 - own))]));
+        if self.size(&hedged) > self.held_out.most_size { average } else { hedged }
     }
 
     fn average(&self, members: impl Iterator<Item = (usize, f64)>) -> Average {
@@ -117,9 +118,13 @@ impl Pool<'_> {
         Average { members, simulated }
     }
 
+    fn size(&self, average: &Average) -> usize {
+        average.members.iter().map(|&(trial, _)| self.scores[trial].size).sum()
+    }
+
     fn size_penalty(&self, average: &Average) -> f64 {
-        let size = average.members.iter().map(|&(trial, _)| self.scores[trial].size).sum();
-        self.held_out.size_penalty(size) * (1.0 + TUNING.average.member_price * average.members.len() as f64)
+        self.held_out.size_penalty(self.size(average))
+            * (1.0 + TUNING.average.member_price * average.members.len() as f64)
     }
 }
 
@@ -131,7 +136,8 @@ mod tests {
     /// Trials with independent errors of these deviations and sizes, for an output with noise of deviation 0.1.
     fn trials(trials: &[(f64, usize)]) -> (HeldOut, Vec<Score>) {
         let truth = noise(4000, 0);
-        let held_out = HeldOut { measured: noisy(&truth, 0.1, 1), cheap_size: 1e4, repeats: 1.0 };
+        let held_out =
+            HeldOut { measured: noisy(&truth, 0.1, 1), cheap_size: 1e4, most_size: usize::MAX, repeats: 1.0 };
         let score = |(&(error, size), seed)| held_out.score(noisy(&truth, error, seed).into(), size);
         let scores = trials.iter().zip(2..).map(score).collect();
         (held_out, scores)
@@ -161,7 +167,7 @@ mod tests {
 
     #[test]
     fn the_cross_fitted_error_is_not_flattered_by_the_choice() {
-        let held_out = HeldOut { measured: noise(100, 0), cheap_size: 1e4, repeats: 1.0 };
+        let held_out = HeldOut { measured: noise(100, 0), cheap_size: 1e4, most_size: usize::MAX, repeats: 1.0 };
         let guesses = (1..200).map(|seed| noisy(&[0.0; 100], 0.5, seed));
         let scores: Vec<_> = guesses.map(|guess| held_out.score(guess.into(), 1)).collect();
         let pool = Pool { held_out: &held_out, scores: &scores };

@@ -155,8 +155,12 @@ mod tests {
 
     /// For one exact member, and an output ten times its scaled form.
     fn calibrated(truth: &[f64], input_sizes: Vec<f64>, errors: impl Iterator<Item = f64>) -> Noise {
-        let held_out =
-            HeldOut { measured: truth.iter().zip(errors).map(|(y, e)| y + e).collect(), cheap_size: 1.0, repeats: 1.0 };
+        let held_out = HeldOut {
+            measured: truth.iter().zip(errors).map(|(y, e)| y + e).collect(),
+            cheap_size: 1.0,
+            most_size: usize::MAX,
+            repeats: 1.0,
+        };
         let seen = Seen { mean: truth.to_vec(), variance: vec![1e-4; truth.len()], input_sizes, ..Seen::default() };
         calibrate(
             &held_out,

@@ -21,8 +21,10 @@ struct Constant<'a> {
 
 pub(super) fn trial<'a>(window: &'a Window<'a>, held_out: &HeldOut) -> Trial<'a> {
     let of_fold = |fold: usize| std::iter::repeat_n(window.mean(Some(fold)), Span::count(&window.folds[fold].held_out));
+    // Each input is scaled and multiplied by zero.
+    let size = 2 * window.signals.wiring().0.len() + 2;
     Trial {
-        score: held_out.score((0..window.folds.len()).flat_map(of_fold).collect(), 1),
+        score: held_out.score((0..window.folds.len()).flat_map(of_fold).collect(), size),
         fit: Box::new(Constant { window }),
     }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::data::Signals;
+use super::data::{Signal, Signals};
 use super::search::Draft;
 use crate::{Input, Member, Model, Output, Plan, Result, Summary};
 
+#[derive(Clone)]
 pub(super) struct Parts {
     pub outputs: Vec<Output>,
     pub members: Vec<Member>,
     pub linear: Vec<Member>,
     pub summary: Summary,
-    shared: HashMap<(usize, usize), usize>,
+    shared: HashMap<usize, usize>,
 }
 
 impl Parts {
@@ -36,9 +37,20 @@ impl Parts {
         Ok(self.members.len() - 1)
     }
 
+    /// Adds the outputs of `other` after its own.
+    pub fn append(&mut self, other: Self) {
+        let outputs = self.outputs.len();
+        self.outputs.extend(other.outputs.into_iter().map(|output| output.after(self.members.len())));
+        self.members.extend(other.members.into_iter().map(|member| member.after(outputs)));
+        self.linear.extend(other.linear.into_iter().map(|member| member.after(outputs)));
+        self.summary.outputs.extend(other.summary.outputs);
+        self.summary.searches.extend(other.summary.searches);
+        self.summary.warnings.extend(other.summary.warnings);
+    }
+
     /// The outputs' deviations are those of the records as `given`. The inputs' ranges are those that were `fitted`.
-    pub fn into_model(mut self, given: &Signals<'_>, fitted: &Signals<'_>) -> Result<Model> {
-        self.summary.outputs.iter_mut().zip(&given.outputs).for_each(|(fit, signal)| fit.deviation = signal.deviation);
+    pub fn into_model(mut self, given: &[Signal], fitted: &Signals<'_>) -> Result<Model> {
+        self.summary.outputs.iter_mut().zip(given).for_each(|(fit, signal)| fit.deviation = signal.deviation);
         let inputs = fitted.inputs.iter().map(|input| Input::new(input.name.clone(), input.min, input.max));
         Model::new(inputs.collect(), self.outputs, self.members, self.linear, self.summary)
     }

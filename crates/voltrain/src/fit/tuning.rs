@@ -104,6 +104,8 @@ tuning! {
         most_rounds: usize = 4,
         /// Another round is worth its time if the findings leave less than this share of the error's variance.
         worth_a_round: f64 = 0.85,
+        /// The share of the work for a round that is sure to be followed by another.
+        rough_effort: f64 = 0.25,
         /// A model has learnt rows by heart if its held-out error is this many times its training error.
         by_heart: f64 = 2.0,
     }
@@ -228,8 +230,10 @@ tuning! {
         most_lags: usize = 600,
         /// The measured rows that set the state when a model's training error is found.
         starting_rows: usize = 100,
-        /// Trains that are behind get their budget times the ratio of the mean squared errors to this power. Below the
-        /// share `outclassed`, that is why their search has ended.
+        /// Until their mean squared error is below `lead` times the other family's, trains get at most the work that it
+        /// took, times the ratio of the errors to the power `steepness`. If that leaves them less than the share
+        /// `outclassed` of their budget, it is why their search has ended.
+        lead: f64 = 0.97,
         steepness: f64 = 0.6,
         outclassed: f64 = 0.5,
     }

@@ -46,7 +46,7 @@ pub(super) fn fit(plan: &Plan<'_>, fixed: &Fixed<'_>, given: &Signals<'_>, watch
     let signals = given.with_records(records)?;
     let mut parts = fit_member(plan, fixed, &signals, watch)?;
     parts.summary.warnings.splice(0..0, diagnose::gaps_and_constants(given));
-    parts.into_model(given, &signals)?.with_lead(plan.lead)
+    parts.into_model(&given.outputs, &signals)?.with_lead(plan.lead)
 }
 
 fn fit_member(plan: &Plan<'_>, fixed: &Fixed<'_>, signals: &Signals<'_>, watch: Watch<'_>) -> Result<Parts> {

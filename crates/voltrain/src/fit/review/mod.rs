@@ -24,6 +24,7 @@ pub(super) struct Belief {
     spikes: Vec<usize>,
     disturbance: Option<Disturbance>,
     feedback: Option<Loop>,
+    is_rough: bool,
 }
 
 /// A part of an output that no input causes, and that would mislead the fit. It is taken out, and the band allows for it.
@@ -59,6 +60,7 @@ impl Reviewer<'_> {
             spikes: Vec::new(),
             disturbance: None,
             feedback: None,
+            is_rough: false,
         };
         let measured = self.data.output(output);
         belief.feedback = feedback::find(self.data, measured, &belief.used_inputs)?;
@@ -67,6 +69,7 @@ impl Reviewer<'_> {
             pilot.fit_filtered(self.data, &belief.used_inputs, measured, &belief.delays, drift::highpass)?
         {
             belief.disturbance = self.drift(&belief, measured, &linear.simulate(self.data));
+            belief.is_rough = belief.disturbance.is_some();
         }
         Ok(belief)
     }
@@ -74,7 +77,7 @@ impl Reviewer<'_> {
     /// A new belief, if what a model with this `warm_up` has `simulated` calls for another round.
     pub fn review(&self, belief: &Belief, simulated: &[f64], warm_up: usize, round: usize) -> Result<Option<Belief>> {
         let measured = self.data.output(belief.output);
-        let mut next = belief.clone();
+        let mut next = Belief { is_rough: false, ..belief.clone() };
         if !self.plan.keep_all_rows {
             next.spikes =
                 spikes::find(self.data, &belief.undisturbed(self.data), simulated, &belief.used_inputs, &belief.delays);
@@ -118,9 +121,8 @@ impl Reviewer<'_> {
             next.used_inputs.sort_unstable();
         }
         let cleaner = variance(&after) < TUNING.review.worth_a_round * variance(&before);
-        let drift_is_rough = round == 0 && belief.disturbance.is_some();
         let wrongly_masked = 2 * next.spikes.len() < belief.spikes.len();
-        Ok((cleaner || drift_is_rough || corrects_loop || wrongly_masked || next.used_inputs != belief.used_inputs)
+        Ok((cleaner || belief.is_rough || corrects_loop || wrongly_masked || next.used_inputs != belief.used_inputs)
             .then_some(next))
     }
 
@@ -137,6 +139,11 @@ impl Reviewer<'_> {
 }
 
 impl Belief {
+    /// Whether a drift has only been guessed from a linear model, so that another round is sure to follow.
+    pub fn is_rough(&self) -> bool {
+        self.is_rough
+    }
+
     /// What the model is to fit.
     pub fn targets(&self, data: &Dataset) -> Vec<f64> {
         self.without_spikes(self.undisturbed(data))

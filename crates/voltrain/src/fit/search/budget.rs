@@ -2,6 +2,24 @@
 
 use crate::StopReason;
 
+/// What is granted to the search for some outputs.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::fit) struct Allowance {
+    /// The work, relative to a family's usual.
+    pub effort: f64,
+    /// For each sample of the model that it finds.
+    pub multiply_adds: usize,
+}
+
+/// How far the other family has come.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::fit) struct Rival {
+    /// Its held-out mean squared error.
+    pub error: f64,
+    /// The flops that it took.
+    pub work: f64,
+}
+
 #[derive(Debug, Clone)]
 pub(in crate::fit) struct Budget {
     total: f64,
@@ -29,8 +47,13 @@ impl Budget {
         self.spent += work;
     }
 
-    pub fn share_spent(&self) -> f64 {
-        self.spent / self.total
+    pub fn spent(&self) -> f64 {
+        self.spent
+    }
+
+    /// What share of the total `work` is.
+    pub fn share_of(&self, work: f64) -> f64 {
+        work / self.total
     }
 
     /// Why a search that has nothing more to try has ended.

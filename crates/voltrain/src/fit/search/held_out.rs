@@ -11,6 +11,8 @@ pub(in crate::fit) struct HeldOut {
     pub measured: Vec<f64>,
     /// The multiply-adds per sample at which a model's size starts to count against it.
     pub cheap_size: f64,
+    /// The most that are allowed.
+    pub most_size: usize,
     /// How often each input recurs, and with it the model's error.
     pub repeats: f64,
 }
@@ -60,8 +62,11 @@ impl HeldOut {
     }
 
     /// How much lower its loss must be for a model of this size to be preferred to a tiny one. Well past the cheap
-    /// size, twice the size must gain 12%.
+    /// size, twice the size must gain 12%. Of models that are too large, the smallest is preferred.
     pub fn size_penalty(&self, size: usize) -> f64 {
+        if size > self.most_size {
+            return (size as f64).powi(4) * 1e30;
+        }
         (1.0 + (size as f64 / self.cheap_size).powi(4)).powf(TUNING.average.size_exponent)
     }
 

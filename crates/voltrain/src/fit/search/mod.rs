@@ -5,7 +5,7 @@
 mod budget;
 mod held_out;
 
-pub(super) use budget::Budget;
+pub(super) use budget::{Allowance, Budget, Rival};
 pub(super) use held_out::{HeldOut, Score, effective_count, mean};
 
 use voltrain_lift::Span;
@@ -15,9 +15,8 @@ use crate::{Member, Result, SearchLog};
 
 /// A kind of model, with its own starts, neighbours and costs.
 pub(super) trait Family {
-    /// `rival` is the held-out mean squared error that another family has reached. The further behind that this one
-    /// is, the less work it does.
-    fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog>;
+    /// The further behind its `rival` that it is, the less work it does.
+    fn search(&mut self, rival: Option<Rival>, watch: Watch<'_>) -> Result<SearchLog>;
 
     /// What it found for one of its outputs, which has these held-out `rows`.
     fn trials(&self, output: usize, rows: &[Span], held_out: &HeldOut) -> Vec<Trial<'_>>;
@@ -38,7 +37,7 @@ pub(super) trait Refit: Sync {
 /// What a refit is for.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Request {
-    /// The position of the output in the model.
+    /// The position of the output in its group.
     pub output: usize,
     /// The held-out mean squared error of the average that it is part of.
     pub error: f64,
@@ -53,8 +52,8 @@ pub(super) struct Draft {
     pub rows: usize,
     /// Empty without a posterior.
     pub seen: Seen,
-    /// For a member that several outputs may use: its first output, and its position among those for the same outputs.
-    pub shared: Option<(usize, usize)>,
+    /// For a member that several outputs may use: its position among those.
+    pub shared: Option<usize>,
     /// Makes the member, given the variance of the white noise that its posterior assumes.
     pub finish: Box<dyn FnOnce(f64) -> Result<Member> + Send>,
 }

@@ -34,7 +34,14 @@ impl Ensemble {
     /// There is none if no model can be refitted.
     pub fn new(family: &StateSpace<'_>, search: &Search<'_>) -> Result<Option<Self>> {
         let rows = family.held_out.concat();
-        let judged: Vec<_> = search.eligible.iter().filter_map(|&trial| search.trials[trial].judged()).collect();
+        let mut judged: Vec<_> = search.eligible.iter().filter_map(|&trial| search.trials[trial].judged()).collect();
+        let mut size = 0;
+        judged.retain(|judged| {
+            let more = size + judged.model().multiply_adds();
+            let allowed = size == 0 || more <= family.allowance.multiply_adds;
+            size = if allowed { more } else { size };
+            allowed
+        });
         let refit = |judged: &Judged| Refitted::new(family, search.refit(judged)?, &rows);
         let unless_broken = |judged: &&Judged| match refit(judged) {
             Err(Error::StateSpace(Breakdown::Diverged | Breakdown::Linear(_))) => Ok(None),
@@ -55,13 +62,17 @@ impl Ensemble {
         }))
     }
 
+    pub fn shared_size(&self) -> usize {
+        if self.measured.len() > 1 { self.size } else { 0 }
+    }
+
     pub fn trial<'a>(&'a self, output: usize, rows: &[Span], held_out: &HeldOut) -> Trial<'a> {
         // Both lists run through the folds in the same order.
         let mut all = Span::listed(&self.rows).enumerate();
         let places: Vec<_> = Span::listed(rows).filter_map(|row| Some(all.find(|&(_, own)| own == row)?.0)).collect();
         let simulated = places.iter().map(|&place| self.unseen[(place, output)]).collect();
         Trial {
-            score: held_out.score(simulated, self.size),
+            score: held_out.score(simulated, self.size - self.shared_size()),
             fit: Box::new(OneOutput { ensemble: self, output, places }),
         }
     }
@@ -90,7 +101,7 @@ impl Refitted {
         let (scalings, reads) = signals.wiring();
         let member = StateSpaceMember::new(identified, scalings, reads)?;
         Ok(Self {
-            member: Member::of_state_space(family.first_output, signals.output_scalings(), member),
+            member: Member::of_state_space(0, signals.output_scalings(), member),
             seen,
             input_sizes: listed.iter().map(|&(record, row)| sizes[record][row]).collect(),
         })
@@ -120,7 +131,7 @@ impl Refit for OneOutput<'_> {
             Draft {
                 rows: self.ensemble.measured[self.output],
                 seen,
-                shared: Some((member.outputs().start, index)),
+                shared: Some(index),
                 finish: Box::new(|_| Ok(member)),
             }
         };

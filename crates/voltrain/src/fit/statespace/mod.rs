@@ -9,7 +9,7 @@ use voltrain_lift::{Record, Span};
 use self::ensemble::Ensemble;
 use self::search::{Outcome, Problem, Search, Stop, Tuning};
 use super::data::{Folds, Signal, Signals};
-use super::search::{Family, HeldOut, Trial};
+use super::search::{Allowance, Family, HeldOut, Rival, Trial};
 use crate::progress::Watch;
 use crate::{Error, Plan, Result, SearchLog, StopReason, TrialRecord};
 
@@ -23,8 +23,7 @@ pub(super) struct StateSpace<'a> {
     scaled: Vec<[Mat<f64>; 2]>,
     held_out: Vec<Vec<Span>>,
     delays: Vec<usize>,
-    /// The position of the group's first output in the model.
-    first_output: usize,
+    allowance: Allowance,
     /// Absent until the search has found a model.
     ensemble: Option<Ensemble>,
 }
@@ -35,7 +34,7 @@ impl<'a> StateSpace<'a> {
         signals: &'a Signals<'a>,
         folds: &Folds,
         delays: Vec<usize>,
-        first_output: usize,
+        allowance: Allowance,
     ) -> Self {
         let scale = |values: faer::MatRef<'_, f64>, signals: &[Signal]| {
             let scalings: Vec<_> = signals.iter().map(Signal::scaling).collect();
@@ -50,32 +49,49 @@ impl<'a> StateSpace<'a> {
             scaled: signals.records.iter().map(scaled).collect(),
             held_out,
             delays,
-            first_output,
+            allowance,
             ensemble: None,
         }
     }
-}
 
-impl Family for StateSpace<'_> {
-    /// The models that the search would average are refitted at once, unless they are too far behind to be of use.
-    fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog> {
+    /// Whether the best linear model has several resonances, or many states.
+    pub fn shows_modes(&self, watch: Watch<'_>) -> Result<bool> {
+        self.pose(None, watch, |problem| Ok(Search::shows_modes(problem)?))
+    }
+
+    /// The multiply-adds of members that serve several outputs. They are paid once, whichever outputs use them.
+    pub fn shared_size(&self) -> usize {
+        self.ensemble.as_ref().map_or(0, Ensemble::shared_size)
+    }
+
+    fn pose<T>(
+        &self,
+        rival: Option<Rival>,
+        watch: Watch<'_>,
+        solve: impl FnOnce(&Problem<'_>) -> Result<T>,
+    ) -> Result<T> {
         let records = self.scaled.iter().map(|[inputs, outputs]| Ok(Record::new(inputs.as_ref(), outputs.as_ref())?));
         let records = records.collect::<Result<Vec<_>>>()?;
         let zeros: Vec<f64> = self.signals.inputs.iter().map(|input| input.scaling().apply(0.0)).collect();
-        let problem = Problem {
+        solve(&Problem {
             records: &records,
             folds: &self.held_out,
             delays: &self.delays,
             zeros: &zeros,
             states: self.plan.given.states,
             branches: self.plan.given.branches,
-            budget: self.plan.work_factor() * Problem::usual_budget(&records),
-            rival,
+            budget: self.allowance.effort * Problem::usual_budget(&records),
+            most_multiply_adds: self.allowance.multiply_adds,
+            rival: rival.map(|rival| rival.error),
             seed: self.plan.seed,
             cancelled: &|| watch.report(STAGE, 0.0).is_err(),
             tuning: &Tuning::default(),
-        };
-        let search = Search::run(&problem)?;
+        })
+    }
+
+    /// The models that the search would average are refitted at once, unless they are too far behind to be of use.
+    fn solve(&self, problem: &Problem<'_>) -> Result<(SearchLog, Option<Ensemble>)> {
+        let search = Search::run(problem)?;
         let stop = match search.stop {
             Stop::Stalled => StopReason::Converged,
             Stop::Budget => StopReason::Budget,
@@ -90,8 +106,14 @@ impl Family for StateSpace<'_> {
             trials: search.trials.iter().map(record).collect(),
         };
         let ensemble = if stop == StopReason::Outclassed { None } else { Ensemble::new(self, &search)? };
+        Ok((log, ensemble))
+    }
+}
+
+impl Family for StateSpace<'_> {
+    fn search(&mut self, rival: Option<Rival>, watch: Watch<'_>) -> Result<SearchLog> {
+        let (log, ensemble) = self.pose(rival, watch, |problem| self.solve(problem))?;
         watch.report(STAGE, 1.0)?;
-        drop(search);
         self.ensemble = ensemble;
         Ok(log)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use faer::Mat;
 use rayon::prelude::*;
 use voltrain_lift::{Bound, Lifted, Lifting, Span, StoredRows, simulate};
 use voltrain_mvals::{Data, MatrixFree, Ridge, Shape, Sweeps, raise_order, raise_ranks, solve_core};
@@ -16,7 +17,7 @@ use crate::fit::search::{HeldOut, Score, mean};
 use crate::fit::tuning::TUNING;
 use crate::plan::{Given, RELAXATION};
 use crate::progress::Watch;
-use crate::{Plan, Result};
+use crate::{Plan, Result, train_multiply_adds};
 
 /// A candidate with its fit in each fold.
 #[derive(Clone)]
@@ -113,6 +114,25 @@ impl<'a> CrossValidation<'a> {
         recipe.prior.reach(self.window()).memory * self.window().lags.inputs()
     }
 
+    /// For each sample, as [`Member::multiply_adds`](crate::Member::multiply_adds) will count them. The features of a
+    /// linear train fold into one.
+    fn multiply_adds(&self, candidate: &Candidate) -> Result<usize> {
+        let features = if candidate.order == 1 { 1 } else { candidate.features };
+        let inputs = self.window().signals.wiring().0.len();
+        let memory = candidate.recipe.prior.reach(self.window()).memory;
+        let lifting = Lifting::new(inputs, memory)?.with_basis(Mat::zeros(inputs * memory, features))?;
+        Ok(train_multiply_adds(&lifting, self.shape(candidate, 1 + features)?.ranks(), candidate.order > 1))
+    }
+
+    /// With as many of its features as the most multiply-adds allow, but at least one.
+    pub(super) fn within_cost(&self, mut candidate: Candidate) -> Result<Candidate> {
+        let may_shrink = |candidate: &Candidate| candidate.order > 1 && candidate.features > 1;
+        while may_shrink(&candidate) && self.multiply_adds(&candidate)? > self.held_out.most_size {
+            candidate.features -= 1;
+        }
+        Ok(candidate)
+    }
+
     /// No more than there are rows to learn their products from.
     pub(super) fn most_features(&self) -> usize {
         (self.window().count().sqrt() as usize).min(TUNING.trains.most_features)
@@ -173,7 +193,7 @@ impl<'a> CrossValidation<'a> {
         let (fits, results): (Vec<_>, Vec<_>) = folds.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let simulated: Arc<[f64]> = results.iter().flat_map(|(simulated, _)| simulated).copied().collect();
         let cost = mean(results.iter().map(|(_, sweeps)| *sweeps)) * self.sweep_cost(&candidate, depth.rows)?;
-        let size = self.lags(&candidate.recipe) * candidate.features + fits[0].train.parameters();
+        let size = self.multiply_adds(&candidate)?;
         Ok(Validated { candidate, fits, score: self.held_out.score(simulated, size), cost })
     }
 

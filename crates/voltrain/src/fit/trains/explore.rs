@@ -13,15 +13,14 @@ use super::stages::{GROW, LINEAR, RESTART, SCOUT, SCREEN, Stage};
 use super::starts::Starts;
 use super::steps::Knob;
 use crate::fit::climb::{Landscape, climb};
-use crate::fit::search::{Budget, Family, HeldOut, Trial};
+use crate::fit::search::{Budget, Family, HeldOut, Rival, Trial};
 use crate::fit::tuning::TUNING;
 use crate::progress::Watch;
 use crate::{Error, Outcome, Result, SearchLog, StopReason, TrialRecord};
 
 pub(in crate::fit) struct Explorer<'a> {
     folds: &'a CrossValidation<'a>,
-    /// The held-out mean squared error of the other family.
-    rival: Option<f64>,
+    rival: Option<Rival>,
     stage: &'static Stage,
     budget: Budget,
     starts: Starts,
@@ -31,10 +30,9 @@ pub(in crate::fit) struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(folds: &'a CrossValidation<'a>) -> Self {
+    pub fn new(folds: &'a CrossValidation<'a>, effort: f64) -> Self {
         let tuning = &TUNING.trains;
         let starts = Starts::new(folds.given(), folds.stage);
-        let effort = folds.plan.work_factor();
         let for_fits =
             tuning.budget * folds.window().count().max(tuning.least_budget_rows).powf(tuning.budget_exponent);
         let for_features = tuning.feature_sets * folds.features_cost(&starts.linear.recipe, folds.most_features());
@@ -42,16 +40,15 @@ impl<'a> Explorer<'a> {
         Self { folds, rival: None, stage: &LINEAR, budget, starts, trials: Vec::new(), log: Vec::new() }
     }
 
-    /// Tries the linear model and, as far as a small share of the budget goes, the small starts. Gives the least
-    /// held-out mean squared error.
-    pub fn scout(&mut self, watch: Watch<'_>) -> Result<f64> {
+    /// Tries the linear model and, as far as a small share of the budget goes, the small starts.
+    pub fn scout(&mut self, watch: Watch<'_>) -> Result<Rival> {
         self.attempt(self.starts.linear.clone(), None, watch)?;
         self.stage = &SCOUT;
         while self.has_choices() && !self.starts.small.is_empty() && self.affords(0.0) {
             let start = self.starts.small.remove(0);
             self.attempt(start, None, watch)?;
         }
-        Ok(self.least_error())
+        Ok(Rival { error: self.least_error(), work: self.budget.spent() })
     }
 
     fn explore(&mut self, watch: Watch<'_>) -> Result<StopReason> {
@@ -83,12 +80,17 @@ impl<'a> Explorer<'a> {
     }
 
     fn least_error(&self) -> f64 {
-        self.trials.iter().map(|trial| self.folds.held_out.error(&trial.score.simulated)).fold(f64::INFINITY, f64::min)
+        let held_out = self.folds.held_out;
+        let allowed = self.trials.iter().filter(|trial| trial.score.size <= held_out.most_size);
+        allowed.map(|trial| held_out.error(&trial.score.simulated)).fold(f64::INFINITY, f64::min)
     }
 
     /// The share of the budget that the family deserves beside its rival.
     fn standing(&self) -> f64 {
-        self.rival.map_or(1.0, |rival| (rival / self.least_error()).powf(TUNING.race.steepness).min(1.0))
+        let error = self.least_error();
+        self.rival.filter(|rival| error > TUNING.race.lead * rival.error).map_or(1.0, |rival| {
+            self.budget.share_of(rival.work).min(1.0) * (rival.error / error).powf(TUNING.race.steepness).min(1.0)
+        })
     }
 
     /// The best nonlinear trial.
@@ -122,6 +124,7 @@ impl<'a> Explorer<'a> {
         let most = self.most_features(&candidate, from);
         let Some(features) = self.features(&candidate, from, most)? else { return Ok(None) };
         let candidate = Candidate { features: self.features_to_use(&candidate, &features[0], most), ..candidate };
+        let candidate = self.folds.within_cost(candidate)?;
         let repeated = self.is_screening() && self.trials.iter().any(|trial| trial.candidate == candidate);
         let depth = self.stage.depth;
         if repeated || !self.affords(depth.sweeps as f64 * self.folds.sweep_cost(&candidate, depth.rows)?) {
@@ -196,7 +199,7 @@ impl<'a> Explorer<'a> {
         watch: Watch<'_>,
     ) -> Result<Option<Validated>> {
         let seed = self.folds.plan.seed.wrapping_mul(1_000_003).wrapping_add(self.log.len() as u64);
-        let done = self.budget.share_spent();
+        let done = self.budget.share_of(self.budget.spent());
         let structure = candidate.describe(self.folds.window());
         let result = self.folds.run(candidate, features, parent, self.stage.depth, seed, watch.part(done, done));
         let trial = match result {
@@ -220,7 +223,7 @@ impl<'a> Explorer<'a> {
 
 impl Family for Explorer<'_> {
     /// Goes on from [`Explorer::scout`].
-    fn search(&mut self, rival: Option<f64>, watch: Watch<'_>) -> Result<SearchLog> {
+    fn search(&mut self, rival: Option<Rival>, watch: Watch<'_>) -> Result<SearchLog> {
         self.rival = rival;
         let stop = if self.has_choices() { self.explore(watch)? } else { StopReason::Fixed };
         let outputs = vec![self.folds.window().signals.outputs[0].name.clone()];

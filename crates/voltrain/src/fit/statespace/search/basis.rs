@@ -82,3 +82,9 @@ pub fn slowest_pole(model: &Model, trace: &Trace, integrator: Option<Integrator>
     let poles = eigen(linear.get(others.clone(), others))?.values;
     Ok(poles.iter().map(|pole| pole.norm()).fold(0.0, f64::max))
 }
+
+/// The pairs of poles of a linear model whose damping ratio is below a fifth.
+pub fn resonances(model: &Model) -> Result<usize> {
+    let poles = eigen(model.parts().matrix.get(..model.states(), ..model.states()))?.values;
+    Ok(poles.iter().filter(|pole| pole.im > 0.0 && -pole.norm().ln() < 0.2 * pole.ln().norm()).count())
+}

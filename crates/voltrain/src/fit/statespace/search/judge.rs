@@ -92,7 +92,7 @@ impl Bench<'_> {
         }
         let Tuning { fold_steps: steps, tolerance, .. } = *self.tuning;
         // With little damping, so that what only this fold held in place is let go.
-        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed };
+        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed, ..Refinement::default() };
         Ok(self.descend(candidate, &self.rungs[self.top()].clone().without(fold), refinement, work)?.fit)
     }
 

@@ -95,7 +95,9 @@ impl Lineage {
         let own = step.own.filter(|_| self.head.fit.model.parts().paired);
         let parent = bench.moved(&self.head, if own.is_some() { 0 } else { rung }, work)?;
         let trace = bench.trace(&parent.fit, parent.rung, work)?;
-        let starts = (step.starts)(&mut Scene { bench, parent: &parent, trace, attempt, rng: &mut self.rng, work })?;
+        let mut starts =
+            (step.starts)(&mut Scene { bench, parent: &parent, trace, attempt, rng: &mut self.rng, work })?;
+        starts.retain(|start| bench.problem.allows(&start.fit.model));
         if starts.is_empty() {
             return Ok(None);
         }

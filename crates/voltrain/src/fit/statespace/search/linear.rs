@@ -14,6 +14,8 @@ const ALWAYS: usize = 6;
 const SUBSPACE_SHARE: f64 = 0.04;
 /// More states must lower the score by this much to count as better.
 const KNEE: f64 = 0.1;
+/// The same among large models, which no later move can afford to grow.
+const FINE_KNEE: f64 = 0.02;
 
 impl Bench<'_> {
     /// At the longest four horizons that the data and the budget allow.
@@ -36,7 +38,7 @@ impl Bench<'_> {
         let start = |subspace: &Subspace| {
             let refined = subspace.start(&self.rungs[rung], states, states > self.tuning.most_dense).ok()?;
             work.add(refined.progress.flops);
-            self.candidate(&refined.fit, rung, None, work).ok()
+            self.candidate(&refined.fit, rung, None, work).ok().filter(|start| self.problem.allows(&start.fit.model))
         };
         subspaces.par_iter().filter_map(start).collect()
     }
@@ -63,6 +65,7 @@ impl Bench<'_> {
         }
         let small = self.moved(small, self.top(), work).ok()?;
         let mut models = Vec::new();
+        let knee = |models: &[Candidate]| self.first_within(models, FINE_KNEE);
         let longest = &subspaces[..subspaces.len().min(2)];
         for orders in self.tuning.large_orders.chunks(2) {
             let of_order = |&states: &usize| {
@@ -71,15 +74,15 @@ impl Bench<'_> {
             };
             let before = models.len();
             models.par_extend(orders.par_iter().filter_map(of_order));
-            let best = &models[self.knee(&models)?];
+            let best = &models[knee(&models)?];
             let behind = self.promise(best, small.colour) > self.promise(&small, small.colour) - KNEE;
-            if (before > 0 && self.knee(&models)? + 1 < models.len())
+            if (before > 0 && knee(&models)? + 1 < models.len())
                 || (behind && (before > 0 || best.errors.log_loss() > small.errors.log_loss() - 0.02))
             {
                 break;
             }
         }
-        let best = models.swap_remove(self.knee(&models)?);
+        let best = models.swap_remove(knee(&models)?);
         let colour = best.colour.min(small.colour);
         (self.promise(&best, colour) < self.promise(&small, colour) - 2.0 * KNEE).then_some(best)
     }
@@ -96,8 +99,12 @@ impl Bench<'_> {
 
     /// The place of the first model that is about as good as any.
     pub fn knee(&self, models: &[Candidate]) -> Option<usize> {
+        self.first_within(models, KNEE)
+    }
+
+    fn first_within(&self, models: &[Candidate], margin: f64) -> Option<usize> {
         let colour = models.iter().map(|model| model.colour).fold(f64::INFINITY, f64::min);
         let best = models.iter().map(|model| self.promise(model, colour)).fold(f64::INFINITY, f64::min);
-        models.iter().position(|model| self.promise(model, colour) <= best + KNEE)
+        models.iter().position(|model| self.promise(model, colour) <= best + margin)
     }
 }

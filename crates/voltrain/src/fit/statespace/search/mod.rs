@@ -60,6 +60,16 @@ impl<'a> Search<'a> {
         Ok(Self { eligible: bench.eligible(&trials), trials, stop, bench })
     }
 
+    /// Whether the best linear model has several resonances, or many states.
+    pub fn shows_modes(problem: &Problem<'a>) -> Result<bool> {
+        let bench = Bench::new(problem)?;
+        let work = Work::default();
+        let subspaces = bench.subspaces(&work);
+        let small = if bench.wandering { Vec::new() } else { bench.small_models(&subspaces, 0, &work) };
+        let Some(best) = bench.knee(&small).map(|knee| &small[knee]) else { return Ok(false) };
+        Ok(basis::resonances(&best.fit.model)? > 1 || bench.large_model(&subspaces, best, &work).is_some())
+    }
+
     /// A trial's model, refined on all rows, with its limits, start and posterior.
     pub fn refit(&self, judged: &Judged) -> Result<Identified> {
         let bench = &self.bench;
@@ -68,7 +78,7 @@ impl<'a> Search<'a> {
         let data = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
         let start = Candidate { fit: bench.carried(&judged.candidate, &data, &work), ..judged.candidate.clone() };
         let Tuning { refit_steps: steps, tolerance, .. } = *bench.tuning;
-        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed };
+        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed, ..Refinement::default() };
         let fit = bench.descend(&start, &data, refinement, &work)?.fit;
         let (data, penalty) = bench.objective(&start, &data)?;
         Identified::new(&fit, &data, Some(&penalty))

@@ -1,5 +1,6 @@
 //! What the search is given.
 
+use voltrain_statespace::Model;
 use voltrain_statespace::lift::{Record, Span};
 
 use super::tuning::Tuning;
@@ -21,6 +22,8 @@ pub struct Problem<'a> {
     pub branches: Option<usize>,
     /// The counted flops that the search may take. See [`Problem::usual_budget`].
     pub budget: f64,
+    /// For each sample of a model.
+    pub most_multiply_adds: usize,
     /// The held-out mean square that another family has reached.
     pub rival: Option<f64>,
     pub seed: u64,
@@ -30,6 +33,12 @@ pub struct Problem<'a> {
 }
 
 impl Problem<'_> {
+    /// Whether a model costs little enough. The smallest always does, so that a refusal can say what it would take.
+    pub fn allows(&self, model: &Model) -> bool {
+        let is_smallest = model.branches() <= self.branches.unwrap_or(0) && model.states() <= self.states.unwrap_or(1);
+        is_smallest || model.multiply_adds() <= self.most_multiply_adds
+    }
+
     /// The budget for an effort of 1, which grows with the square root of the number of measurements.
     pub fn usual_budget(records: &[Record<'_>]) -> f64 {
         let measurements: usize = records.iter().map(|record| record.samples() * record.outputs().ncols()).sum();

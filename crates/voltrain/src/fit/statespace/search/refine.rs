@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
-use voltrain_statespace::{Data, Error, Fit, Free, Model, Parts, Penalty, Refined, Refinement, Result, Stop, Trace};
+use voltrain_statespace::{
+    Data, Error, Fit, Free, Model, Parts, Penalty, PoleRegion, Refined, Refinement, Result, Stop, Trace,
+};
 
 use super::basis::{Integrator, slowest_pole};
 use super::bench::Bench;
@@ -17,6 +19,9 @@ use super::work::Work;
 const TRACE_ROWS: usize = 1 << 16;
 /// How far an integrator of the inputs is expected to drift over a record with no input, in deviations of its state.
 const DRIFT: f64 = 0.02;
+/// Among many modes one often turns into a slow lag, to follow an offset, and then spoils the start of every run. It
+/// must die away this many times in a window.
+const LAGS_IN_A_WINDOW: f64 = 12.0;
 const FIRST_DAMPING: f64 = 1e-3;
 
 impl Bench<'_> {
@@ -90,6 +95,9 @@ impl Bench<'_> {
         work: &Work,
     ) -> Result<Refined> {
         let (data, penalty) = self.objective(candidate, data)?;
+        let window = self.longest.min(self.tuning.rungs[1].window) as f64;
+        refinement.poles =
+            Some(PoleRegion { radius: 1.0 - (self.longest as f64).recip(), gap: LAGS_IN_A_WINDOW / window });
         if let Some(integrator) = candidate.integrator.filter(|_| refinement.free != Free::FirstStates) {
             let fixed = integrator.fixed(&candidate.fit.model);
             refinement.free = Free::Only((0..penalty.centre.len()).filter(|at| !fixed.contains(at)).collect());
@@ -105,7 +113,7 @@ impl Bench<'_> {
     /// Up to `steps` more steps on the candidate's own rung.
     pub fn refine(&self, candidate: &Candidate, steps: usize, free: Free, work: &Work) -> Result<Candidate> {
         let damping = candidate.damping.clamp(1e-7, 1e-2);
-        let refinement = Refinement { steps, tolerance: self.tuning.tolerance, damping, free };
+        let refinement = Refinement { steps, tolerance: self.tuning.tolerance, damping, free, ..Refinement::default() };
         let refined = self.descend(candidate, &self.rungs[candidate.rung], refinement, work)?;
         Ok(Candidate { damping: refined.progress.damping, ..self.variant(candidate, &refined.fit, work)? })
     }

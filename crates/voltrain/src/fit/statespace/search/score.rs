@@ -16,7 +16,9 @@ impl Bench<'_> {
         let states = model.states() + usize::from(candidate.integrator.is_some());
         let size = freedom(model) + tuning.state_price * states as f64;
         let price = if self.folds_hidden { tuning.price } else { tuning.price_when_seen };
-        let slowness = tuning.slowness_price / self.lifetimes(candidate).max(1.0);
+        // Those of a paired model are confined instead.
+        let slowness =
+            if model.parts().paired { 0.0 } else { tuning.slowness_price / self.lifetimes(candidate).max(1.0) };
         size * (tuning.least_price + price * colour / self.measurements as f64) + slowness
     }
 

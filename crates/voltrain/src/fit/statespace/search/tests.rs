@@ -45,6 +45,7 @@ fn searched<T>(system: System, adjust: impl Fn(&mut Problem<'_>), then: impl Fn(
         states: None,
         branches: None,
         budget: 0.2 * Problem::usual_budget(&records),
+        most_multiply_adds: usize::MAX,
         rival: None,
         seed: 0,
         cancelled: &|| false,
