@@ -76,3 +76,15 @@ fn settings_of_the_other_family_are_refused() {
     assert!(matches!(quick().method(Method::Volterra).branches(1).check(), Err(Error::UnusedSetting { .. })));
     assert!(matches!(quick().states(0).check(), Err(Error::BadSetting { .. })));
 }
+
+#[test]
+fn a_random_walk_beside_an_even_curve_is_not_learnt_by_heart() {
+    let system = |u: &[f64]| filtered(&u.iter().map(|u| u + u * u).collect::<Vec<_>>(), 0.4, &[0.8]);
+    for seed in 0..3 {
+        let u = noise(2000, 20 + seed);
+        let walk = filtered(&noise(2000, 30 + seed), 0.02, &[1.0]);
+        let y: Vec<_> = noisy(&system(&u), 0.05, seed).iter().zip(&walk).map(|(y, walk)| y + walk).collect();
+        let model = fit(&quick(), &u, &y).unwrap();
+        assert!(error(&model, system) < 2.0 * distance(&walk, &[0.0; 2000], 0), "{model}");
+    }
+}

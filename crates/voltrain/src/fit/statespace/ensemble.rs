@@ -7,11 +7,16 @@ use voltrain_lift::Span;
 use voltrain_statespace::{Error as Breakdown, Identified};
 
 use super::StateSpace;
-use super::search::{Judged, Search};
+use super::search::{Errors, Judged, Search};
 use crate::fit::search::{Draft, HeldOut, Refit, Request, Seen, Trial};
 use crate::fit::tuning::TUNING;
 use crate::progress::Watch;
 use crate::{Error, Member, Result, StateSpaceMember};
+
+/// A run is lost if its mean squared error is this many times the held-out one, and more than these shares of the
+/// variance: from an estimated start, and from a held one.
+const LOST: f64 = 4.0;
+const HARMLESS: [f64; 2] = [0.1, 1.0];
 
 pub(super) struct Ensemble {
     members: Vec<Refitted>,
@@ -42,7 +47,7 @@ impl Ensemble {
             size = if allowed { more } else { size };
             allowed
         });
-        let refit = |judged: &Judged| Refitted::new(family, search.refit(judged)?, &rows);
+        let refit = |judged: &Judged| Refitted::new(family, search.refit(judged)?, &rows, judged.loss);
         let unless_broken = |judged: &&Judged| match refit(judged) {
             Err(Error::StateSpace(Breakdown::Diverged | Breakdown::Linear(_))) => Ok(None),
             refitted => refitted.map(Some),
@@ -79,7 +84,9 @@ impl Ensemble {
 }
 
 impl Refitted {
-    fn new(family: &StateSpace<'_>, identified: Identified, rows: &[Span]) -> Result<Self> {
+    /// It has diverged if it loses the records when started as a user would start it. The search gave it the best first
+    /// state, and a model that has learnt a drift by heart can need exactly that.
+    fn new(family: &StateSpace<'_>, identified: Identified, rows: &[Span], loss: f64) -> Result<Self> {
         let signals = family.signals;
         let simulate = |[inputs, outputs]: &[Mat<f64>; 2]| {
             let inputs = identified.model().delayed(inputs.as_ref())?;
@@ -87,11 +94,20 @@ impl Refitted {
             let mut start = identified.estimate(inputs.get(first.clone(), ..), outputs.get(first, ..))?;
             Ok(identified.model().run(&mut start.state, inputs.as_ref()))
         };
-        let simulated = family.scaled.iter().map(simulate).collect::<Result<Vec<_>>>()?;
         let listed: Vec<_> = Span::listed(rows).collect();
-        let seen = Mat::from_fn(listed.len(), signals.outputs.len(), |place, l| {
-            simulated[listed[place].0][(listed[place].1, l)]
-        });
+        let in_rows = |records: Vec<Mat<f64>>| {
+            Mat::from_fn(listed.len(), signals.outputs.len(), |place, l| records[listed[place].0][(listed[place].1, l)])
+        };
+        let measured = in_rows(family.scaled.iter().map(|[_, outputs]| outputs.clone()).collect());
+        let is_lost = |simulated: &Mat<f64>, harmless: f64| {
+            Errors::new((&measured - simulated).as_ref()).log_loss().exp() > harmless.max(LOST * loss)
+        };
+        let seen = in_rows(family.scaled.iter().map(simulate).collect::<Result<_>>()?);
+        let held = family.scaled.iter().map(|[inputs, _]| Ok(identified.model().simulate(inputs.as_ref())?));
+        let settles = identified.model().parts().settling > 0;
+        if is_lost(&seen, HARMLESS[0]) || (settles && is_lost(&in_rows(held.collect::<Result<_>>()?), HARMLESS[1])) {
+            return Err(Breakdown::Diverged.into());
+        }
 
         // The sizes depend only on the inputs that it reads, which are all that these records hold.
         let own_scalings = signals.inputs.iter().map(|input| input.scaling()).collect();

@@ -32,6 +32,7 @@ use voltrain_statespace::{Free, Identified, Refinement, Result};
 
 use bench::Bench;
 use candidate::Candidate;
+pub use errors::Errors;
 pub use problem::Problem;
 pub use rounds::Stop;
 pub use trial::{Judged, Outcome, Trial};
