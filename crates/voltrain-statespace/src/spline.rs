@@ -25,8 +25,8 @@ pub struct Spline {
 #[derive(Debug, PartialEq)]
 struct Basis {
     knots: Vec<f64>,
-    /// The four B-splines that are not zero on each piece.
-    pieces: Vec<[Cubic; 4]>,
+    /// The four B-splines that are not zero on each piece: for each power, their coefficients side by side.
+    pieces: Vec<[[f64; 4]; 4]>,
 }
 
 impl Spline {
@@ -60,7 +60,7 @@ impl Spline {
     fn on(basis: Arc<Basis>, coefficients: &[f64]) -> Self {
         let sum = |(piece, splines): (usize, &[Cubic; 4])| {
             let weights = &coefficients[basis.first(piece)..];
-            std::array::from_fn(|power| (0..4).map(|k| weights[k] * splines[k][power]).sum())
+            std::array::from_fn(|power| (0..4).map(|k| weights[k] * splines[power][k]).sum())
         };
         let pieces = basis.pieces.iter().enumerate().map(sum).collect();
         Self { basis, coefficients: coefficients.to_vec(), pieces }
@@ -112,8 +112,9 @@ impl Spline {
 
     #[inline(always)]
     pub(crate) fn basis_in(&self, piece: usize, distance: f64) -> (usize, [f64; 4]) {
-        let [a, b, c, d] = &self.basis.pieces[piece];
-        (self.basis.first(piece), [horner(a, distance), horner(b, distance), horner(c, distance), horner(d, distance)])
+        let powers = &self.basis.pieces[piece];
+        let value = |k: usize| horner(&[powers[0][k], powers[1][k], powers[2][k], powers[3][k]], distance);
+        (self.basis.first(piece), [value(0), value(1), value(2), value(3)])
     }
 
     /// Where each coefficient acts (Greville's abscissae). Coefficients on a line through these give that line.
@@ -140,7 +141,9 @@ impl Basis {
         let mut basis = Self { knots, pieces: Vec::new() };
         let inner: Vec<_> = (0..=last).map(|interval| basis.cox_de_boor(interval)).collect();
         let tangent = |splines: [Cubic; 4], at: f64| splines.map(|s| [horner(&s, at), derivative(&s, at), 0.0, 0.0]);
-        basis.pieces = [&[tangent(inner[0], 0.0)], &inner[..], &[tangent(inner[last], width)]].concat();
+        let pieces = [&[tangent(inner[0], 0.0)], &inner[..], &[tangent(inner[last], width)]].concat();
+        let by_power = |splines: [Cubic; 4]| std::array::from_fn(|power| splines.map(|spline| spline[power]));
+        basis.pieces = pieces.into_iter().map(by_power).collect();
         basis
     }
 

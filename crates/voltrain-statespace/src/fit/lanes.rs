@@ -7,12 +7,12 @@ use voltrain_lift::block::fold_blocks;
 
 use super::Fit;
 use crate::Data;
-use crate::model::{Place, Signals};
+use crate::model::{Place, STRIP, Signals, Strips};
 
 /// The same on every machine, so that sums have the same order.
-const LANES: usize = 8;
+const LANES: usize = 4;
 /// Fewer windows than this run one by one.
-const FEWEST_LANES: usize = 3;
+const FEWEST_LANES: usize = 2;
 
 /// The sum of the squared, weighted errors, or infinity.
 pub(super) fn squares(fit: &Fit, data: &Data) -> f64 {
@@ -202,63 +202,44 @@ impl PullBack<'_> {
             },
         );
 
-        // The derivatives of eᵀy by [x⁺; y], by [x; u; 1; w] and by the parameters.
-        let mut by_result = vec![[0.0; W]; states + model.outputs()];
-        let mut by_signal = vec![[0.0; W]; layout.signals()];
-        let mut by_parameter = vec![[0.0; W]; layout.len()];
+        let parts = model.parts();
+        let matrix = Strips::new(parts.matrix.transpose(), if parts.paired { states } else { 0 });
+        let directions = Strips::new(parts.directions.get(.., ..states).transpose(), 0);
+        // The derivatives of eᵀy by [x⁺; y], by [x; u; 1; w], by z, and by the parameters.
+        let padded = |length: usize| vec![[0.0; W]; length.next_multiple_of(STRIP)];
+        let mut by_result = padded(states + model.outputs());
+        let mut by_signal = padded(layout.signals());
+        let mut by_argument = padded(model.branches());
+        let mut by_matrix = model.matrix.zeros::<W>();
+        let mut by_direction = model.directions.zeros::<W>();
+        let mut by_parameter = vec![0.0; layout.len()];
         for (row, values) in values.chunks_exact(layout.signals()).enumerate().rev() {
-            for (output, by_output) in by_result[states..].iter_mut().enumerate() {
-                *by_output = errors[row * model.outputs() + output].map(|error| error * self.data.weights()[output]);
+            for (output, weight) in self.data.weights().iter().enumerate() {
+                by_result[states + output] = errors[row * model.outputs() + output].map(|error| error * weight);
             }
-            for (result, &pull) in by_result.iter().enumerate() {
-                let sums = &mut by_parameter[layout.row(result)];
-                let weights = model.row(result);
-                let read = layout.states_read(result);
-                let whole = read.len() == states;
-                if !whole {
-                    spread(pull, &weights[read.clone()], &values[read.clone()], sums, &mut by_signal[read.clone()]);
-                }
-                let from = if whole { 0 } else { states };
-                let sums = &mut sums[if whole { 0 } else { read.len() }..];
-                spread(pull, &weights[from..], &values[from..], sums, &mut by_signal[from..]);
-            }
-            for (branch, curve) in model.parts().curves.iter().enumerate() {
+            model.matrix.add_outer(&by_result, values, &mut by_matrix);
+            matrix.apply::<W, false>(&by_result, &mut by_signal);
+            for (branch, curve) in parts.curves.iter().enumerate() {
                 let place = &places[row * model.branches() + branch];
                 let by_value = by_signal[layout.linear() + branch];
                 let sums = &mut by_parameter[layout.curve(branch)];
                 for lane in 0..W {
                     let (first, basis) = curve.basis_in(place.piece[lane], place.distance[lane]);
-                    sums[first..first + 4].iter_mut().zip(basis).for_each(|(sum, b)| sum[lane] += by_value[lane] * b);
+                    sums[first..first + 4].iter_mut().zip(basis).for_each(|(sum, b)| *sum += by_value[lane] * b);
+                    by_argument[branch][lane] = by_value[lane] * place.slope[lane];
                 }
-                let mut pull = [0.0; W];
-                accumulate(&mut pull, by_value, place.slope);
-                spread(
-                    pull,
-                    model.direction(branch),
-                    values,
-                    &mut by_parameter[layout.direction(branch)],
-                    &mut by_signal,
-                );
             }
+            model.directions.add_outer(&by_argument, values, &mut by_direction);
+            directions.apply::<W, true>(&by_argument, &mut by_signal[..states.next_multiple_of(STRIP)]);
             by_result.iter_mut().zip(&by_signal[..states]).for_each(|(to, from)| *to = *from);
-            by_signal.fill([0.0; W]);
         }
-        let by_first_state = (0..self.windows.len()).flat_map(|lane| by_result[..states].iter().map(move |x| x[lane]));
-        by_parameter.iter().map(|lanes| lanes.iter().sum()).chain(by_first_state).collect()
-    }
-}
-
-/// The reverse of `weights · values`: hands the derivative `pull` by the sum to the weights and to the values.
-#[inline(always)]
-fn spread<const W: usize>(
-    pull: [f64; W],
-    weights: &[f64],
-    values: &[[f64; W]],
-    by_weight: &mut [[f64; W]],
-    by_value: &mut [[f64; W]],
-) {
-    for (((&weight, &value), by_weight), by_value) in weights.iter().zip(values).zip(by_weight).zip(by_value) {
-        accumulate(by_weight, pull, value);
-        accumulate(by_value, pull, [weight; W]);
+        layout.entries().for_each(|(row, column, at)| by_parameter[at] = model.matrix.total(&by_matrix, row, column));
+        for branch in 0..model.branches() {
+            for (column, at) in layout.direction(branch).enumerate() {
+                by_parameter[at] = model.directions.total(&by_direction, branch, column);
+            }
+        }
+        by_parameter.extend((0..self.windows.len()).flat_map(|lane| by_result[..states].iter().map(move |x| x[lane])));
+        by_parameter
     }
 }

@@ -9,6 +9,7 @@
 mod layout;
 mod step;
 mod stream;
+mod strips;
 
 use faer::{Mat, MatRef};
 
@@ -16,6 +17,7 @@ pub use layout::Layout;
 pub use step::{LARGEST_INPUT, State};
 pub(crate) use step::{Place, Signals};
 pub use stream::{SETTLED, Stream};
+pub(crate) use strips::{STRIP, Strips};
 
 use crate::dense::same;
 use crate::error::{check_count, check_finite, check_not_negative};
@@ -109,6 +111,9 @@ pub struct Model {
     layout: Layout,
     /// M and Z again, row by row, for the inner loops.
     weights: Vec<f64>,
+    /// And in strips, for a step.
+    pub(crate) matrix: Strips,
+    pub(crate) directions: Strips,
 }
 
 impl Model {
@@ -147,7 +152,9 @@ impl Model {
     fn unchecked(parts: Parts) -> Self {
         let rows = parts.matrix.row_iter().chain(parts.directions.row_iter());
         let weights = rows.flat_map(|row| row.iter().copied()).collect();
-        Self { layout: Layout::new(&parts), parts, weights }
+        let matrix = Strips::new(parts.matrix.as_ref(), if parts.paired { parts.start.len() } else { 0 });
+        let directions = Strips::new(parts.directions.as_ref(), 0);
+        Self { layout: Layout::new(&parts), parts, weights, matrix, directions }
     }
 
     /// What the model is made of.

@@ -1,6 +1,6 @@
 //! One sample of a simulation.
 
-use super::Model;
+use super::{Model, STRIP};
 use crate::Result;
 use crate::error::{check_count, check_finite};
 use crate::spline::{derivative, horner};
@@ -15,8 +15,11 @@ pub(crate) struct Signals<const W: usize> {
     pub values: Vec<[f64; W]>,
     /// Where each branch is on its curve.
     pub places: Vec<Place<W>>,
-    /// \[x⁺; y\].
+    /// \[x⁺; y\], padded to whole strips.
     pub results: Vec<[f64; W]>,
+    /// z, likewise.
+    arguments: Vec<[f64; W]>,
+    outputs: usize,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -34,53 +37,53 @@ impl<const W: usize> Signals<W> {
         Self {
             values,
             places: vec![place; model.branches()],
-            results: vec![[0.0; W]; model.states() + model.outputs()],
+            results: vec![[0.0; W]; (model.states() + model.outputs()).next_multiple_of(STRIP)],
+            arguments: vec![[0.0; W]; model.branches().next_multiple_of(STRIP)],
+            outputs: model.outputs(),
         }
     }
 
-    /// From x and u, finds w and \[x⁺; y\]. Sums run from left to right and are not fused, so every machine agrees.
+    /// From x and u, finds w and \[x⁺; y\].
     #[inline(always)]
     pub fn evaluate(&mut self, model: &Model) {
         let (v, w) = self.values.split_at_mut(model.layout.linear());
-        for (branch, ((curve, w), place)) in model.parts.curves.iter().zip(w).zip(&mut self.places).enumerate() {
-            let z = add_products([0.0; W], model.direction(branch), v);
-            let mut pieces = [0; W];
-            for &knot in curve.knots() {
-                for lane in 0..W {
-                    pieces[lane] += usize::from(knot <= z[lane]);
-                }
-            }
-            place.piece = pieces;
+        model.directions.apply::<W, false>(v, &mut self.arguments);
+        let branches = model.parts.curves.iter().zip(&self.arguments);
+        for (((curve, z), w), place) in branches.zip(w).zip(&mut self.places) {
+            place.piece = pieces(curve.knots(), *z, place.piece);
             for lane in 0..W {
-                let distance = z[lane] - curve.knots()[pieces[lane].saturating_sub(1)];
-                let cubic = &curve.pieces()[pieces[lane]];
+                let distance = z[lane] - curve.knots()[place.piece[lane].saturating_sub(1)];
+                let cubic = &curve.pieces()[place.piece[lane]];
                 w[lane] = horner(cubic, distance);
                 place.distance[lane] = distance;
                 place.slope[lane] = derivative(cubic, distance);
             }
         }
-        let states = model.states();
-        for (row, result) in self.results.iter_mut().enumerate() {
-            let weights = model.row(row);
-            let read = model.layout.states_read(row);
-            *result = if read.len() == states {
-                add_products([0.0; W], weights, &self.values)
-            } else {
-                let own = add_products([0.0; W], &weights[read.clone()], &self.values[read]);
-                add_products(own, &weights[states..], &self.values[states..])
-            };
-        }
+        model.matrix.apply::<W, false>(&self.values, &mut self.results);
     }
 }
 
+/// The number of knots at or below each z.
 #[inline(always)]
-fn add_products<const W: usize>(mut sum: [f64; W], weights: &[f64], values: &[[f64; W]]) -> [f64; W] {
-    for (weight, value) in weights.iter().zip(values) {
+fn pieces<const W: usize>(knots: &[f64], z: [f64; W], last: [usize; W]) -> [usize; W] {
+    if W == 1 {
+        // A lone simulation waits for this. Walking from the last piece lets the processor guess and go on.
+        let mut piece = last[0].min(knots.len());
+        while piece < knots.len() && knots[piece] <= z[0] {
+            piece += 1;
+        }
+        while piece > 0 && knots[piece - 1] > z[0] {
+            piece -= 1;
+        }
+        return [piece; W];
+    }
+    let mut pieces = [0; W];
+    for &knot in knots {
         for lane in 0..W {
-            sum[lane] += weight * value[lane];
+            pieces[lane] += usize::from(knot <= z[lane]);
         }
     }
-    sum
+    pieces
 }
 
 /// Where a simulation is: the state x, and what its limits have grown to.
@@ -103,7 +106,7 @@ impl State {
 
     /// The outputs of the last step.
     pub fn outputs(&self) -> &[f64] {
-        &self.last.results.as_flattened()[self.x.len()..]
+        &self.last.results.as_flattened()[self.x.len()..][..self.last.outputs]
     }
 
     /// The slope of each curve in the last step.
