@@ -8,7 +8,7 @@
 use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatRef, Par};
 use serde::{Deserialize, Serialize};
-use voltrain_tt::{TensorTrain, linalg};
+use voltrain_tt::{Core, TensorTrain, linalg};
 
 use crate::{Error, Result};
 
@@ -118,6 +118,19 @@ impl Lifting {
             return Err(Error::BadValue { what: "an entry of the lag basis", value: f64::NAN, expected: "finite" });
         }
         Ok(Self { basis: Some(Basis(basis)), ..self })
+    }
+
+    /// A linear `train` over a basis needs only one feature for each output. Any other is returned as it is.
+    pub fn folded(self, train: TensorTrain) -> Result<(Self, TensorTrain)> {
+        let (Some(basis), [core]) = (self.basis(), train.cores()) else { return Ok((self, train)) };
+        Error::check_count("entries in a lifted row", self.width(), core.mode())?;
+        if core.left() >= basis.ncols() {
+            return Ok((self, train));
+        }
+        let filters = linalg::product(basis, core.right_unfolding().subcols(1, basis.ncols()).transpose(), Par::Seq);
+        let pick = |l, i, _| if i == 0 { core[(l, 0, 0)] } else { f64::from(i == 1 + l) };
+        let train = TensorTrain::new(vec![Core::from_fn(core.left(), 1 + core.left(), 1, pick)])?;
+        Ok((self.with_basis(filters)?, train))
     }
 
     /// The same features with more lags beside them. Under a basis, each new lag is a feature of its own, as strong

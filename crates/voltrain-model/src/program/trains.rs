@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use faer::{Mat, Par};
+use faer::Mat;
 use voltrain_lift::{Bound, Lifting};
-use voltrain_tt::{Core, TensorTrain, Truncation, linalg};
+use voltrain_tt::{Core, TensorTrain, Truncation};
 
 use crate::Result;
 
@@ -72,19 +72,10 @@ impl TrainPart {
         }
         let mut lifting = widest.lifting.clone();
         if let Some(basis) = widest.lifting.basis() {
-            let mut basis = basis * largest;
-            if let [train] = &mut trains[..]
-                && bounded.is_empty()
-                && let [core] = train.cores()
-                && core.left() < basis.ncols()
-            {
-                // A linear model needs one filter per output.
-                let filters = core.right_unfolding().subcols(1, basis.ncols());
-                basis = linalg::product(basis.as_ref(), filters.transpose(), Par::Seq);
-                let pick = |l, i, _| if i == 0 { core[(l, 0, 0)] } else { f64::from(i == 1 + l) };
-                *train = TensorTrain::new(vec![Core::from_fn(core.left(), 1 + core.left(), 1, pick)])?;
-            }
-            lifting = lifting.with_basis(basis)?;
+            lifting = lifting.with_basis(basis * largest)?;
+        }
+        if let ([train], []) = (&mut trains[..], &bounded[..]) {
+            (lifting, *train) = lifting.folded(train.clone())?;
         }
         let trains = trains.into_iter().map(|train| (train, None)).chain(bounded).collect();
         Ok(Self { outputs: widest.outputs.clone(), lifting, trains })

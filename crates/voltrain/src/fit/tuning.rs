@@ -285,8 +285,8 @@ tuning! {
         solver_steps: usize = 3,
         /// Anchors lie far enough out to cover the extremes of another record of the same kind.
         anchor_reach: f64 = 1.7,
-        /// The entries of all exact covariances of one output: 8 MB on disk, and two million flops per simulated sample.
-        exact_entries: usize = 2_000_000,
+        /// The entries of all exact covariances of one output: 200 kB on disk.
+        exact_entries: usize = 50_000,
     }
     average: Average {
         /// The average has this many shares to give out; a trial may hold several.

@@ -42,7 +42,10 @@ impl Refit for Finalist<'_> {
                 Some(posterior) => {
                     TrainMember::with_posterior(lifting, posterior.with_noise_variance(noise)?, Past::Held)
                 }
-                None => TrainMember::new(lifting, train, Past::Held),
+                None => {
+                    let (lifting, train) = lifting.folded(train)?;
+                    TrainMember::new(lifting, train, Past::Held)
+                }
             };
             Ok(Member::of_train(request.output, scalings, member?.with_bound(bound)?))
         };
