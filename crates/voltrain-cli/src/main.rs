@@ -7,6 +7,7 @@ mod describe;
 mod failure;
 mod files;
 mod parse;
+mod results;
 
 use std::process::ExitCode;
 

@@ -23,6 +23,16 @@ pub fn within<const LOW: usize, const HIGH: usize>(text: &str) -> Result<usize, 
     })
 }
 
+pub fn horizon(text: &str) -> Result<usize, String> {
+    let remedy = "it must be at least 1, since a row cannot be predicted from its own measurement";
+    whole(text).and_then(|horizon| if horizon > 0 { Ok(horizon) } else { Err(remedy.into()) })
+}
+
+pub fn rate(text: &str) -> Result<f64, String> {
+    number(text)
+        .and_then(|rate| if rate.is_normal() && rate > 0.0 { Ok(rate) } else { Err("it must be above 0".into()) })
+}
+
 pub fn number(text: &str) -> Result<f64, String> {
     text.trim().parse().map_err(|_| "it must be a number, such as 0.5 or 1e-3".into())
 }

@@ -143,18 +143,33 @@ impl Bound {
     /// The output, given the `linear` part and the `polynomial` at one row.
     #[inline]
     pub fn apply(&self, linear: f64, polynomial: f64) -> f64 {
-        let (low, high) = self.nonlinear.limits;
-        let faded = match polynomial - linear {
-            added if added < low => linear + low * (low / added),
-            added if added > high => linear + high * (high / added),
-            _ => polynomial,
-        };
+        let (faded, _) = self.fade(linear, polynomial);
         let (low, high) = self.outer.limits;
         let line = self.slope * linear;
         match faded - line {
             added if added < low => line + low,
             added if added > high => line + high,
             _ => faded,
+        }
+    }
+
+    /// The derivatives of [`Bound::apply`] by its two arguments.
+    pub fn slopes(&self, linear: f64, polynomial: f64) -> (f64, f64) {
+        let (faded, by_polynomial) = self.fade(linear, polynomial);
+        let (low, high) = self.outer.limits;
+        let within = (low..=high).contains(&(faded - self.slope * linear));
+        if within { (1.0 - by_polynomial, by_polynomial) } else { (self.slope, 0.0) }
+    }
+
+    /// The first of the two steps, and its derivative by the `polynomial`.
+    #[inline]
+    fn fade(&self, linear: f64, polynomial: f64) -> (f64, f64) {
+        let (low, high) = self.nonlinear.limits;
+        let beyond = |limit: f64, added: f64| (linear + limit * (limit / added), -(limit / added).powi(2));
+        match polynomial - linear {
+            added if added < low => beyond(low, added),
+            added if added > high => beyond(high, added),
+            _ => (polynomial, 1.0),
         }
     }
 

@@ -34,6 +34,8 @@ pub enum Error {
     BadSpan { record: usize, start: usize, end: usize },
     #[error("the new lifting cannot express the old features; keep the delays and do not shorten the memory")]
     NotEmbeddable,
+    #[error("time goes back or is infinite at row {row}; sort the rows by time, or take each run by itself")]
+    TimeGoesBack { row: usize },
     #[error(transparent)]
     Train(#[from] voltrain_tt::Error),
 }

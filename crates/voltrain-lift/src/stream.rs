@@ -1,5 +1,7 @@
 //! Simulation as the samples arrive, without allocating.
 
+use std::sync::Arc;
+
 use faer::{MatMut, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 use voltrain_tt::TensorTrain;
@@ -9,10 +11,11 @@ use crate::{Bound, Error, Lifting, Result, check_inputs};
 /// Runs trains that share a lifting one sample at a time. The output is their sum.
 ///
 /// It starts as its lifting says, and equals [`simulate`](crate::simulate) up to rounding; how the input is cut changes nothing.
+/// A clone shares the weights.
 #[derive(Debug, Clone)]
 pub struct Stream {
-    lifting: Lifting,
-    trains: Vec<Chain>,
+    lifting: Arc<Lifting>,
+    trains: Arc<[Chain]>,
     /// Per input, the scaled history twice over, so that the lags are one slice, newest first, wherever it starts.
     history: Vec<f64>,
     newest: usize,
@@ -55,6 +58,45 @@ impl Chain {
         }
         Self { ranks: cores.map(|core| (core.left(), core.right())).collect(), mode, weights, bound: bound.clone() }
     }
+
+    /// The weights of matrix entry `at` on each feature.
+    fn weights_of(&self, at: usize) -> impl Iterator<Item = f64> {
+        self.weights[at / TILE * self.mode..][..self.mode].iter().map(move |tile| tile.0[at % TILE])
+    }
+
+    /// Adds the derivative of `output` by each entry of the lifted `row` to `slopes`: one pass from the last core to
+    /// the first, and one back.
+    fn add_slopes(&self, row: &[f64], output: usize, slopes: &mut [f64]) {
+        let entry = |at| self.weights_of(at).zip(row).map(|(weight, feature)| weight * feature).sum::<f64>();
+        let mut vector = vec![1.0];
+        let mut entries = Vec::new();
+        let mut passed = Vec::new();
+        for &(left, right) in &self.ranks {
+            let first = entries.len();
+            entries.extend((first..first + left * right).map(entry));
+            let products = entries[first..].chunks(right).map(|row| row.iter().zip(&vector).map(|(a, b)| a * b).sum());
+            let next = products.collect();
+            passed.push((first, std::mem::replace(&mut vector, next)));
+        }
+        let mut adjoint = vec![0.0; vector.len()];
+        adjoint[output] = 1.0;
+        if let Some(bound) = &self.bound {
+            let linear = bound.linear.iter().zip(row).map(|(weight, feature)| weight * feature).sum();
+            let (by_linear, by_polynomial) = bound.slopes(linear, vector[0]);
+            slopes.iter_mut().zip(&bound.linear).for_each(|(slope, weight)| *slope += by_linear * weight);
+            adjoint[0] = by_polynomial;
+        }
+        for (first, vector) in passed.iter().rev() {
+            let mut next = vec![0.0; vector.len()];
+            for k in 0..adjoint.len() * vector.len() {
+                let above = adjoint[k / vector.len()];
+                let factor = above * vector[k % vector.len()];
+                slopes.iter_mut().zip(self.weights_of(first + k)).for_each(|(slope, weight)| *slope += factor * weight);
+                next[k % vector.len()] += above * entries[first + k];
+            }
+            adjoint = next;
+        }
+    }
 }
 
 impl Stream {
@@ -75,10 +117,10 @@ impl Stream {
             Error::check_count("outputs", outputs, train.leading_rank())?;
         }
         let rank = trains.iter().flat_map(|(train, _)| train.ranks()).fold(outputs, usize::max);
-        let trains: Vec<_> = trains.iter().map(Chain::new).collect();
+        let trains: Arc<[_]> = trains.iter().map(Chain::new).collect();
         let tiles = trains.iter().map(|chain| chain.weights.len() / chain.mode).fold(0, usize::max);
         Ok(Self {
-            lifting: lifting.clone(),
+            lifting: Arc::new(lifting.clone()),
             trains,
             matrices: vec![0.0; tiles * TILE],
             history: vec![0.0; 2 * (lifting.warm_up() + 1) * lifting.inputs()],
@@ -115,6 +157,22 @@ impl Stream {
             self.outputs.iter().enumerate().for_each(|(output, &value)| outputs[(sample, output)] = value);
         }
         Ok(())
+    }
+
+    /// How inputs become the rows that its trains multiply.
+    pub fn lifting(&self) -> &Lifting {
+        &self.lifting
+    }
+
+    /// The derivative of the last step's `output` by each entry of the lifted row. [`Lifting::slope`] leads on to the
+    /// inputs.
+    ///
+    /// # Panics
+    /// If there is no such output.
+    pub fn slopes(&self, output: usize) -> Vec<f64> {
+        let mut slopes = vec![0.0; self.row.len()];
+        self.trains.iter().for_each(|chain| chain.add_slopes(&self.row, output, &mut slopes));
+        slopes
     }
 
     fn check(&self, inputs: MatRef<'_, f64>) -> Result<()> {

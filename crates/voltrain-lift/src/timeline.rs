@@ -1,9 +1,34 @@
-//! Where the time stamps of a record show that rows are missing.
+//! What the time stamps of a record show: its sample rate, and where rows are missing.
 
 /// A step of more than this many usual ones has lost a row.
 const LOST: f64 = 1.5;
 /// Stamps that are rounded to about one step jump in more than this share of the rows, yet stay on one line.
 const ROUNDED: f64 = 0.02;
+/// Rates that differ by less than this share are the same, as far as clocks and printed stamps tell.
+const SAME_RATE: f64 = 0.01;
+
+/// Whether two sample rates are within 1% of each other.
+pub fn same_rate(first: f64, second: f64) -> bool {
+    (first - second).abs() <= SAME_RATE * first.min(second)
+}
+
+/// The mean rate in hertz of rows with these `times` in seconds, between any gaps. Stamps that are not finite are passed
+/// over. It is `None` unless time goes forwards.
+pub fn sample_rate(times: &[f64]) -> Option<f64> {
+    let starts: Vec<_> = [0].into_iter().chain(gaps(times).iter().map(|gap| gap.row)).chain([times.len()]).collect();
+    let mut steps = 0;
+    let mut seconds = 0.0;
+    for stretch in starts.windows(2).map(|pair| &times[pair[0]..pair[1]]) {
+        let first = stretch.iter().position(|time| time.is_finite())?;
+        let last = stretch.iter().rposition(|time| time.is_finite())?;
+        steps += last - first;
+        seconds += stretch[last] - stretch[first];
+    }
+    let rate = steps as f64 / seconds;
+    // A difference of stamps has lost digits, and 100 Hz should read as that.
+    let short = format!("{rate:.5e}").parse().ok().filter(|short: &f64| (short / rate - 1.0).abs() < 1e-7);
+    (rate.is_normal() && rate > 0.0).then(|| short.unwrap_or(rate))
+}
 
 /// A break in the even spacing of a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

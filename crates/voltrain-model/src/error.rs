@@ -81,6 +81,34 @@ pub enum Error {
         "none of the first {rows} rows has a measured output to set the state from; give more initial rows, or none"
     )]
     NoInitialOutputs { rows: usize },
+    #[error(
+        "no output is measured in any row, so there is nothing to predict from; check the output columns, or simulate"
+    )]
+    NoMeasuredOutputs,
+    #[error("no step is waiting for a measurement; call step with the inputs, then measure once with the outputs")]
+    NoStepToMeasure,
+    #[error("this saved stream {0}; restore what save gave, into a stream of the same model")]
+    SavedStream(&'static str),
+    #[error(
+        "the model has no steady state with its inputs at {}: it drifts there, as an integrator does; choose other levels, or give none to linearise about the middle of the training data",
+        levels.iter().map(|&level| Figure(level).to_string()).collect::<Vec<_>>().join(", ")
+    )]
+    NoRestAt { levels: Vec<f64> },
+    #[error(
+        "the lags and delays of this model make {states} states and the limit is {most}; fit it with method statespace, or resample the data to a lower rate"
+    )]
+    TooManyStates { states: usize, most: usize },
+    #[error(
+        "the data is sampled at {:.6} Hz but the model was fitted at {:.6} Hz, and its lags count samples; resample the data to the model's rate",
+        Figure(*found), Figure(*fitted)
+    )]
+    SampleRate { found: f64, fitted: f64 },
+    #[error("the model holds {:.1e}, which single precision cannot; export it with 64-bit floats, or refit in other units", .0)]
+    BeyondSingle(f64),
+    #[error(
+        "the FMU's binary needs a C compiler, and `{compiler}` {cause}; install one, name it in the environment variable CC, or export only the sources"
+    )]
+    Compiler { compiler: String, cause: String },
     #[error("the model is not valid: {0}")]
     InvalidModel(&'static str),
     #[error("the work was stopped")]

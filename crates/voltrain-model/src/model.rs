@@ -8,6 +8,7 @@ use serde::Serialize;
 use voltrain_lift::MAX_LAGS;
 
 use crate::member::{Behaviour, Moments};
+use crate::predictor::Predictor;
 use crate::program::Program;
 use crate::{Component, Error, Member, Noise, Result, Scaling, Structure, Summary, mix};
 
@@ -25,6 +26,8 @@ pub struct Model {
     pub(crate) summary: Summary,
     /// How many samples ahead of the outputs the members' time runs.
     pub(crate) lead: usize,
+    /// What it has learnt about correcting itself by measurements, if anything.
+    pub(crate) predictor: Option<Predictor>,
 }
 
 /// One input of a model.
@@ -109,7 +112,7 @@ impl Model {
         linear: Vec<Member>,
         summary: Summary,
     ) -> Result<Self> {
-        let model = Self { inputs, outputs, members, linear, summary, lead: 0 };
+        let model = Self { inputs, outputs, members, linear, summary, lead: 0, predictor: None };
         model.check().map_err(Error::InvalidModel)?;
         Ok(model)
     }
@@ -148,6 +151,14 @@ impl Model {
     /// What the fit chose and found.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// Refuses data whose `rate` in hertz is not [the same](crate::same_rate) as that of the fit, if the model has one.
+    pub fn check_sample_rate(&self, rate: f64) -> Result<()> {
+        match self.summary.sample_rate {
+            Some(fitted) if !crate::same_rate(fitted, rate) => Err(Error::SampleRate { found: rate, fitted }),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the model has a posterior, and so bands.
@@ -208,7 +219,8 @@ impl Model {
         let output = |(output, owner): (&Output, usize)| Output::new(output.name.clone(), Share::whole(owner), None);
         let outputs = self.outputs.iter().zip(owners).map(output).collect();
         let inputs = self.inputs.clone();
-        Model { inputs, outputs, members, linear: Vec::new(), summary: self.summary.clone(), lead: self.lead }
+        let summary = self.summary.clone();
+        Model { inputs, outputs, members, linear: Vec::new(), summary, lead: self.lead, predictor: None }
     }
 
     pub(crate) fn behaviours(&self) -> impl Iterator<Item = &dyn Behaviour> + Clone {
@@ -285,18 +297,18 @@ impl Model {
 
     /// The mean as the one program that the stream and the exports evaluate.
     pub(crate) fn program(&self) -> Result<Program> {
+        let terms = self.members.iter().enumerate().map(|(index, member)| member.lower(&self.weights_of(index)));
+        Program::new(self.offsets(), terms.collect::<Result<_>>()?)
+    }
+
+    /// Each output where the scaled outputs of all its members are 0.
+    pub(crate) fn offsets(&self) -> Vec<f64> {
         let mut offsets = vec![0.0; self.outputs.len()];
-        let mut terms = Vec::new();
         for (index, member) in self.members.iter().enumerate() {
-            let mut gains = self.weights_of(index);
-            for ((gain, offset), scaling) in gains.iter_mut().zip(&mut offsets[member.outputs()]).zip(member.scalings())
-            {
-                *offset += *gain * scaling.offset;
-                *gain *= scaling.scale;
-            }
-            terms.push(member.behaviour().lower(member.outputs(), &gains)?);
+            let parts = self.weights_of(index).into_iter().zip(member.scalings());
+            offsets[member.outputs()].iter_mut().zip(parts).for_each(|(sum, (weight, of))| *sum += weight * of.offset);
         }
-        Program::new(offsets, terms)
+        offsets
     }
 
     /// What every other method relies on. Says what is wrong otherwise.

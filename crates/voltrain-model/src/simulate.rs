@@ -11,7 +11,7 @@ use crate::{Error, Model, Record, Result};
 /// The standard deviations of a measurement and of the noise-free output.
 type Bands = (Mat<f64>, Mat<f64>);
 
-/// The response of a model to an input. Every matrix is samples × outputs.
+/// The response of a model to an input, simulated or predicted. Every matrix is samples × outputs.
 #[derive(Debug, Clone)]
 pub struct Simulation {
     mean: Mat<f64>,
@@ -20,6 +20,10 @@ pub struct Simulation {
 }
 
 impl Simulation {
+    pub(crate) fn new(mean: Mat<f64>, bands: Option<Bands>, warm_up: usize) -> Self {
+        Self { mean, bands, warm_up }
+    }
+
     /// The expected output.
     pub fn mean(&self) -> MatRef<'_, f64> {
         self.mean.as_ref()

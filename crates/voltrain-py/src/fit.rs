@@ -67,6 +67,7 @@ impl<'py> Keywords<'_, 'py> {
         let warm_start = self.get::<Py<Model>>("warm_start", "True, a fitted Volterra or the path of a model file")?;
         settings.warm_start = warm_start.map(|model| model.get().0.clone());
         settings.memory_limit = self.get("memory_limit", "a whole number of bytes")?;
+        settings.sample_rate = self.get("sample_rate", "a number of hertz")?;
         settings.seed = self.get("seed", WHOLE)?;
         settings.input_names = self.get("input_names", "a list of strings")?;
         settings.output_names = self.get("output_names", "a list of strings")?;

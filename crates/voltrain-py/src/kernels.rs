@@ -105,3 +105,15 @@ pub fn order_contributions<'py>(
     let u = view(&u)?;
     array(py, threads.run(py, || model.0.order_contributions(u))?)
 }
+
+/// As JSON.
+#[pyfunction]
+pub fn linearize(
+    model: &Model,
+    about: Option<Vec<f64>>,
+    states: &Bound<'_, PyAny>,
+    threads: Threads,
+) -> Result<String> {
+    let count = extract("states", states, WHOLE)?;
+    Ok(threads.run(states.py(), || model.0.linearize(about.as_deref(), count))?.to_json())
+}

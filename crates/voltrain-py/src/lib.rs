@@ -8,6 +8,8 @@ mod fit;
 mod kernels;
 mod model;
 mod online;
+mod sampling;
+mod stream;
 mod table;
 mod threads;
 
@@ -16,10 +18,12 @@ mod _native {
     #[pymodule_export]
     use crate::{
         fit::fit,
-        kernels::{Expansion, order_contributions, steady_state},
+        kernels::{Expansion, linearize, order_contributions, steady_state},
         model::Model,
-        online::{Learner, Stream},
-        table::{Table, write_text},
+        online::Learner,
+        sampling::{resample, same_rate, sample_rate, seconds_in_column},
+        stream::Stream,
+        table::{Table, write_text, write_wav},
     };
 
     #[pymodule_export]

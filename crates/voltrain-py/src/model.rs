@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
-use voltrain::{ReportOptions, Validation};
+use voltrain::{FmuOptions, Precision, Record, ReportOptions, Scoring, Simulation, Validation};
 
 use crate::arguments::{WHOLE, extract};
 use crate::arrays::{Array, Experiment, Signals, array, records, view};
@@ -22,6 +22,16 @@ fn describe(validation: &Validation) -> Result<(String, String)> {
 /// A sentence about each input that goes further outside its training range than a fresh record would.
 fn extrapolations(model: &voltrain::Model, inputs: voltrain::faer::MatRef<'_, f64>) -> Vec<String> {
     model.excursions(inputs).iter().filter(|excursion| !excursion.slight).map(ToString::to_string).collect()
+}
+
+/// The mean, then both standard deviations if there are any.
+fn arrays_of(py: Python<'_>, run: Simulation) -> Result<Vec<Array<'_>>> {
+    let (mean, bands) = run.into_parts();
+    std::iter::once(mean).chain(bands.into_iter().flat_map(<[_; 2]>::from)).map(|part| array(py, part)).collect()
+}
+
+fn precision(bits: &Bound<'_, PyAny>) -> Result<Precision> {
+    Ok(Precision::from_bits(extract("float", bits, "32 or 64")?)?)
 }
 
 #[pymethods]
@@ -74,6 +84,15 @@ impl Model {
     }
 
     #[getter]
+    fn sample_rate(&self) -> Option<f64> {
+        self.0.summary().sample_rate
+    }
+
+    fn check_sample_rate(&self, rate: f64) -> Result<()> {
+        Ok(self.0.check_sample_rate(rate)?)
+    }
+
+    #[getter]
     fn operating_point(&self) -> Vec<f64> {
         self.0.operating_point()
     }
@@ -110,9 +129,24 @@ impl Model {
         let first = first_outputs.as_ref().map(view).transpose()?.unwrap_or(u.subrows(0, 0));
         let simulation =
             threads.interruptible(py, u.nrows(), |observer| model.simulate_observed(u, first, bands, observer))?;
-        let (mean, bands) = simulation.into_parts();
-        let results = std::iter::once(mean).chain(bands.into_iter().flat_map(<[_; 2]>::from));
-        Ok((results.map(|result| array(py, result)).collect::<Result<_>>()?, extrapolations(model, u)))
+        Ok((arrays_of(py, simulation)?, extrapolations(model, u)))
+    }
+
+    /// As `simulate`.
+    fn predict_ahead<'py>(
+        &self,
+        u: Signals<'_>,
+        y: Signals<'_>,
+        horizon: &Bound<'py, PyAny>,
+        threads: Threads,
+    ) -> Result<(Vec<Array<'py>>, Vec<String>)> {
+        let py = horizon.py();
+        let horizon: usize = extract("horizon", horizon, WHOLE)?;
+        let record = Record::new(view(&u)?, view(&y)?)?;
+        let steps = record.samples().saturating_mul(horizon);
+        let prediction =
+            threads.interruptible(py, steps, |observer| self.0.predict_observed(record, horizon, observer))?;
+        Ok((arrays_of(py, prediction)?, extrapolations(&self.0, record.inputs())))
     }
 
     fn validate(
@@ -120,14 +154,15 @@ impl Model {
         experiments: Vec<Experiment<'_>>,
         skip: &Bound<'_, PyAny>,
         initial_rows: &Bound<'_, PyAny>,
+        horizon: &Bound<'_, PyAny>,
         threads: Threads,
     ) -> Result<(String, String)> {
         let py = skip.py();
         let records = records(&experiments)?;
         let skip = extract("skip", skip, WHOLE)?;
-        let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
+        let scoring = Scoring::new(extract("initial_rows", initial_rows, WHOLE)?, extract("horizon", horizon, WHOLE)?)?;
         describe(&threads.interruptible(py, rows(&records), |observer| {
-            self.0.validate_observed(&records, initial_rows, skip, observer)
+            self.0.validate_observed(&records, scoring, skip, observer)
         })?)
     }
 
@@ -137,13 +172,20 @@ impl Model {
         experiments: Vec<Experiment<'_>>,
         skip: &Bound<'_, PyAny>,
         initial_rows: &Bound<'_, PyAny>,
+        horizon: &Bound<'_, PyAny>,
         sources: Vec<String>,
         threads: Threads,
     ) -> Result<(String, (String, String))> {
         let records = records(&experiments)?;
         let initial_rows = extract("initial_rows", initial_rows, WHOLE)?;
-        let options =
-            ReportOptions { skip: extract("skip", skip, WHOLE)?, initial_rows, sources, ..ReportOptions::default() };
+        let horizon = extract("horizon", horizon, WHOLE)?;
+        let options = ReportOptions {
+            skip: extract("skip", skip, WHOLE)?,
+            initial_rows,
+            horizon,
+            sources,
+            ..ReportOptions::default()
+        };
         let report = threads.interruptible(skip.py(), rows(&records), |observer| {
             self.0.report_observed(&records, &options, observer)
         })?;
@@ -177,8 +219,25 @@ impl Model {
         self.0.linear().map(Self)
     }
 
-    fn to_c(&self, py: Python<'_>, prefix: &str, threads: Threads) -> Result<String> {
-        threads.run(py, || self.0.to_c(prefix))
+    fn to_c(&self, prefix: &str, bits: &Bound<'_, PyAny>, threads: Threads) -> Result<String> {
+        let precision = precision(bits)?;
+        threads.run(bits.py(), || self.0.to_c_in(prefix, precision))
+    }
+
+    fn to_fmu(
+        &self,
+        path: PathBuf,
+        name: String,
+        bits: &Bound<'_, PyAny>,
+        sources_only: bool,
+        threads: Threads,
+    ) -> Result<()> {
+        let mut options = FmuOptions::default();
+        options.name = name;
+        options.precision = precision(bits)?;
+        options.sources_only = sources_only;
+        let bytes = threads.run(bits.py(), || self.0.to_fmu(&options))?;
+        threads.run(bits.py(), || voltrain_io::write_atomic(path, |out| out.write_all(&bytes)))
     }
 
     fn to_json(&self, py: Python<'_>, threads: Threads) -> Result<String> {
@@ -186,6 +245,6 @@ impl Model {
     }
 }
 
-fn rows(records: &[voltrain::Record<'_>]) -> usize {
-    records.iter().map(voltrain::Record::samples).sum()
+fn rows(records: &[Record<'_>]) -> usize {
+    records.iter().map(Record::samples).sum()
 }

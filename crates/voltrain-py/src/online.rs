@@ -1,46 +1,11 @@
-//! Simulating and learning as the samples arrive.
+//! Learning as the samples arrive.
 
 use pyo3::prelude::*;
-use voltrain::faer::Mat;
 
-use crate::arrays::{Array, Signals, array, view};
+use crate::arrays::{Signals, view};
 use crate::error::Result;
 use crate::model::Model;
 use crate::threads::Threads;
-
-#[pyclass(module = "voltrain._native")]
-pub struct Stream {
-    stream: voltrain::Stream,
-    outputs: usize,
-}
-
-#[pymethods]
-impl Stream {
-    #[new]
-    fn new(py: Python<'_>, model: &Model) -> Result<Self> {
-        Ok(Self { stream: Threads::all(py)?.run(py, || model.0.stream())?, outputs: model.0.outputs().len() })
-    }
-
-    #[getter]
-    fn latency(&self) -> usize {
-        self.stream.latency()
-    }
-
-    fn reset(&mut self) {
-        self.stream.reset();
-    }
-
-    fn step(&mut self, u: Vec<f64>) -> Result<Vec<f64>> {
-        Ok(self.stream.step(&u)?.to_vec())
-    }
-
-    fn process<'py>(&mut self, py: Python<'py>, u: Signals<'_>) -> Result<Array<'py>> {
-        let u = view(&u)?;
-        let mut y = Mat::zeros(u.nrows(), self.outputs);
-        py.detach(|| self.stream.process(u, y.as_mut()))?;
-        array(py, y)
-    }
-}
 
 #[pyclass(module = "voltrain._native")]
 pub struct Learner(voltrain::Learner);

@@ -8,6 +8,7 @@ use pyo3::types::PyDict;
 use voltrain_io::{ColumnKind, Header, ReadOptions, Rows};
 
 use crate::arguments::{Keywords, WHOLE};
+use crate::arrays::{Signals, view};
 use crate::error::{Error, Result};
 use crate::threads::Threads;
 
@@ -57,7 +58,7 @@ impl Table {
 
     #[getter]
     fn sample_rate(&self) -> Option<f64> {
-        self.table.sample_rate()
+        self.table.sample_rate().or_else(|| voltrain::sample_rate(&self.table.seconds(self.rows)?))
     }
 
     /// Every column in figures, as JSON.
@@ -77,4 +78,11 @@ impl Table {
 #[pyfunction]
 pub fn write_text(py: Python<'_>, path: PathBuf, text: &str) -> Result<()> {
     Ok(py.detach(|| voltrain_io::write_atomic(path, |out| out.write_all(text.as_bytes())))?)
+}
+
+#[pyfunction]
+pub fn write_wav(py: Python<'_>, path: PathBuf, signals: Signals<'_>, rate: u32) -> Result<()> {
+    let signals = view(&signals)?.to_owned();
+    let channels: Vec<_> = (0..signals.ncols()).map(|channel| signals.col_as_slice(channel)).collect();
+    Ok(py.detach(|| voltrain_io::write_atomic(path, |out| voltrain_io::write_wav(out, rate, &channels)))?)
 }

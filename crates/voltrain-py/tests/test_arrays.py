@@ -159,7 +159,6 @@ U, Y = record(100, 7)
 @pytest.mark.parametrize(
     ("u", "y", "message"),
     [
-        (U + 1j, Y, "complex128"),
         (U.astype(str), Y, "real numbers"),
         (pd.Series(["on", "off"] * 50), Y, "real numbers"),
         (pd.DataFrame({"t": pd.date_range("2020", periods=100), "u": U}), Y, "datetime"),

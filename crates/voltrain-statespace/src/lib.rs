@@ -14,7 +14,7 @@ mod spline;
 
 pub use data::Data;
 pub use error::{Error, Result};
-pub use filter::Filter;
+pub use filter::{Disturbances, Filter};
 pub use fit::{
     Fit, Free, NormalEquations, Penalty, PoleRegion, Prior, Progress, Refined, Refinement, Stop, Subspace, Trace,
     WindowEquations,

@@ -43,6 +43,22 @@ const FEATURES: &[(&str, Feature)] = &[
             })
         }))
     }),
+    ("stream with measurements", |input, model| {
+        let mut stream = model.stream()?;
+        Ok(Job::of_flops(input.rows() * prediction_flops(&model, 0), move || {
+            input.each(|signals| {
+                let mut sample = vec![0.0; signals.inputs.ncols() + signals.outputs.ncols()];
+                signals.inputs.row_iter().zip(signals.outputs.row_iter()).try_for_each(|(inputs, outputs)| {
+                    sample.iter_mut().zip(inputs.iter().chain(outputs.iter())).for_each(|(to, from)| *to = *from);
+                    let (inputs, outputs) = sample.split_at(inputs.ncols());
+                    stream.step(inputs)?;
+                    stream.measure(outputs).map(drop)
+                })
+            })
+        }))
+    }),
+    ("predict 1 ahead", |input, model| Ok(prediction_job(input, model, 1))),
+    ("predict 20 ahead", |input, model| Ok(prediction_job(input, model, 20))),
     ("second kernel with bands", |_, model| {
         let bytes = 2 * size_of::<f64>() * model.kernels().table(2)?.entries() * model.outputs().len();
         Ok(Job::of_bytes(bytes, move || Ok(model.kernels().table(2)?)))
@@ -163,10 +179,33 @@ fn trains(model: &Model) -> impl Iterator<Item = &TrainMember> {
     model.members().iter().filter_map(Member::as_train)
 }
 
-/// Per row: each member's projection on its basis, and its cores.
+fn prediction_job(input: Arc<Input>, model: Model, horizon: usize) -> Job {
+    Job::of_flops(input.rows() * prediction_flops(&model, horizon), move || {
+        input.each(|signals| model.predict(Record::new(signals.inputs.as_ref(), signals.outputs.as_ref())?, horizon))
+    })
+}
+
+fn state_spaces(model: &Model) -> impl Iterator<Item = &voltrain::statespace::Model> {
+    model.members().iter().filter_map(|member| Some(member.as_state_space()?.identified().model()))
+}
+
+/// Per row: the mean, and for each state-space member its filter, the probe for the bands and so many `steps` ahead.
+fn prediction_flops(model: &Model, steps: usize) -> f64 {
+    let multiply_adds = |member: &voltrain::statespace::Model| {
+        let states = member.states();
+        let results = states + member.outputs();
+        let slopes = results * (states + member.inputs()) * member.branches();
+        let covariance = results * states * (states + results.div_ceil(2)) + member.outputs() * results * results;
+        slopes + covariance + (1 + steps) * member.multiply_adds()
+    };
+    mean_flops(model) + 2.0 * state_spaces(model).map(multiply_adds).sum::<usize>() as f64
+}
+
+/// Per row: each train's projection on its basis and its cores, and a step of each state-space member.
 fn mean_flops(model: &Model) -> f64 {
     let basis = |member: &TrainMember| member.lifting().basis().map_or(0, |basis| basis.nrows() * basis.ncols());
-    trains(model).map(|member| 2.0 * (basis(member) + member.train().parameters()) as f64).sum()
+    let of_trains = trains(model).map(|member| basis(member) + member.train().parameters());
+    2.0 * of_trains.chain(state_spaces(model).map(|member| member.multiply_adds())).sum::<usize>() as f64
 }
 
 /// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.

@@ -67,7 +67,7 @@ impl Fit {
         let records = records(&experiments)?;
         let first = &experiments[0];
         let mut settings = settings.input_names(first.inputs.names.clone()).output_names(first.outputs.names.clone());
-        settings.sample_rate = first.sample_rate;
+        settings.sample_rate = experiments.iter().find_map(|experiment| experiment.sample_rate);
         let bar = console.progress();
         let model = settings.fit_observed(&records, &|progress| {
             bar.show(progress);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use voltrain::Model;
-use voltrain_io::{Summary, Table};
+use voltrain_io::{Rows, Summary, Table};
 
 use crate::console::{self, Console};
 use crate::data::ReadFlags;
@@ -58,13 +58,13 @@ impl Inspect {
     fn show_data(&self, table: &Table, console: Console) -> Result {
         let columns = table.summaries();
         let format = table.format().to_string();
+        let sample_rate = table.sample_rate().or_else(|| voltrain::sample_rate(&table.seconds(Rows::ALL)?));
         if self.json {
-            let sample_rate = table.sample_rate();
             let notes = table.notes();
             let json = json!({ "format": format, "sample_rate": sample_rate, "columns": columns, "notes": notes });
             return console::print_json(&json);
         }
-        let rate = table.sample_rate().map(|rate| format!(", {rate} Hz")).unwrap_or_default();
+        let rate = sample_rate.map(|rate| format!(", {} Hz", figure(rate))).unwrap_or_default();
         console::print(format_args!("{}: {format}{rate}\n{}", files::name(&self.file), tabulate(&columns)))?;
         table.notes().iter().for_each(|note| console.note(note));
         for column in &columns {

@@ -13,7 +13,7 @@ use crate::console::Console;
 use crate::data::quoted;
 use crate::describe::figure;
 use crate::files::{self, Destination};
-use crate::{Failure, Result, parse};
+use crate::{Failure, Result, parse, results};
 
 const AFTER_HELP: &str = "\
 The columns are output,input1,lag1,...,inputK,lagK,mean,sd.
@@ -61,6 +61,7 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn run(self, console: Console) -> Result {
+        results::extension(self.out.as_deref(), &["csv"])?;
         let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?;
         let model = files::load_model(&self.model)?;
         let kernel = self.read(&model)?;
@@ -91,9 +92,7 @@ impl Kernels {
     fn read(&self, model: &Model) -> Result<Kernel> {
         let mut kernels = model.kernels();
         if let Some(levels) = &self.about {
-            if levels.len() != model.inputs().len() {
-                return Err(Failure::usage(format!("--about needs one level for each of {}", input_names(model))));
-            }
+            check_levels(levels, model)?;
             kernels = kernels.about(levels)?;
         }
         if let Some(lags) = self.lags {
@@ -114,6 +113,14 @@ impl Kernels {
             _ => error.into(),
         })
     }
+}
+
+/// Whether `--about` gave one level for each input.
+pub fn check_levels(levels: &[f64], model: &Model) -> Result {
+    if levels.len() == model.inputs().len() {
+        return Ok(());
+    }
+    Err(Failure::usage(format!("--about needs one level for each of {}", input_names(model))))
 }
 
 fn input_names(model: &Model) -> String {

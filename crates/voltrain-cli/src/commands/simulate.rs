@@ -1,18 +1,14 @@
 //! `voltrain simulate`
 
-use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use clap::Args;
-use voltrain::Model;
-use voltrain::faer::MatRef;
-use voltrain_io::{Cells, write_csv};
 
 use crate::console::Console;
 use crate::data::{InputFlags, locate, matrix};
-use crate::files::{self, Destination};
-use crate::{Result, parse};
+use crate::results::Results;
+use crate::{Result, files, parse};
 
 const AFTER_HELP: &str = "\
 The input columns are those of the fit unless given. Each row of input gives a row of:
@@ -20,6 +16,7 @@ The input columns are those of the fit unless given. Each row of input gives a r
   NAME_sd        the standard deviation of a new measurement of it
   NAME_model_sd  the standard deviation of the output without measurement noise
   warm_up        1 while the unknown time before the first row still shows
+A .npy file has the same columns, and a .wav file only the means.
 
 Example:
   voltrain simulate tanks.vtm run2.csv --out simulated.csv";
@@ -33,8 +30,8 @@ pub struct Simulate {
     /// A data file with the inputs; - is standard input
     data: PathBuf,
 
-    /// The CSV file to write [default: standard output]
-    #[arg(long, value_name = "FILE.csv")]
+    /// The file to write: .csv, .npy or .wav [default: CSV on standard output]
+    #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
     /// Leave out the standard deviations, which take most of the time
@@ -55,43 +52,24 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, console: Console) -> Result {
-        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model, &self.data])?;
+        let out = Results::new(self.out.as_deref(), &[&self.model, &self.data])?;
         let model = files::load_model(&self.model)?;
         let rows = self.inputs.rows();
-        let (inputs, outputs) = if self.initial_rows.unwrap_or(0) == 0 {
-            (self.inputs.read(&self.data, &model, console)?, None)
+        let (inputs, outputs, rate) = if self.initial_rows.unwrap_or(0) == 0 {
+            let (inputs, rate) = self.inputs.read(&self.data, &model, console)?;
+            (inputs, None, rate)
         } else {
-            let flags = self.inputs.with_outputs(self.data.clone(), self.output);
+            let flags = self.inputs.with_outputs(self.data.clone(), self.output, None);
             let experiment = flags.read(Some(&model), console)?.remove(0);
-            (experiment.inputs, Some(experiment.outputs))
+            (experiment.inputs, Some(experiment.outputs), experiment.sample_rate)
         };
         let first_rows = self.initial_rows.unwrap_or(0).min(inputs.rows);
         let first_outputs = matrix(outputs.as_ref().unwrap_or(&inputs)).subrows(0, first_rows);
         model.excursions(matrix(&inputs)).iter().for_each(|excursion| console.excursion(excursion));
+        let bands = !self.mean_only && !out.is_audio();
         let simulation = model
-            .simulate_observed(matrix(&inputs), first_outputs, !self.mean_only, &|_| ControlFlow::Continue(()))
+            .simulate_observed(matrix(&inputs), first_outputs, bands, &|_| ControlFlow::Continue(()))
             .map_err(|error| locate(error, &files::name(&self.data), rows))?;
-        let mut parts = vec![("mean", simulation.mean())];
-        parts.extend(simulation.sd().map(|sd| ("sd", sd)));
-        parts.extend(simulation.model_sd().map(|sd| ("model_sd", sd)));
-        out.write(|out| write(out, &model, &parts, simulation.warm_up()))
+        out.write_run(&model, &simulation, rate)
     }
-}
-
-/// Each part is a suffix and a matrix of samples × outputs.
-fn write(out: &mut dyn Write, model: &Model, parts: &[(&str, MatRef<'_, f64>)], warm_up_rows: usize) -> io::Result<()> {
-    let mut names = Vec::new();
-    let mut columns = Vec::new();
-    for (index, output) in model.outputs().iter().enumerate() {
-        for (suffix, values) in parts {
-            names.push(format!("{}_{suffix}", output.name));
-            let column = values.col(index).try_as_col_major().expect("the library's matrices are column-major");
-            columns.push(Cells::Numbers(column.as_slice()));
-        }
-    }
-    let mut warm_up = vec![0.0; parts[0].1.nrows()];
-    warm_up.iter_mut().take(warm_up_rows).for_each(|flag| *flag = 1.0);
-    names.push("warm_up".into());
-    columns.push(Cells::Numbers(&warm_up));
-    write_csv(out, &names, &columns)
 }

@@ -12,6 +12,7 @@ use crate::{Result, parse};
 
 const AFTER_HELP: &str = "\
 The model runs on the inputs alone; the measured outputs only score it, apart from --initial-rows.
+With --horizon the scores are those of predictions, which read the measured outputs.
 The columns are those of the fit unless given.
 
 Example:
@@ -30,6 +31,11 @@ pub struct Validate {
     /// Set the state from the outputs measured in the first N rows of each experiment; Volterra members have no state
     #[arg(long, value_name = "N", value_parser = parse::whole::<usize>, allow_hyphen_values = true)]
     initial_rows: Option<usize>,
+
+    /// Score predictions K rows ahead of the measured outputs, in place of a simulation
+    #[arg(long, value_name = "K", conflicts_with = "initial_rows")]
+    #[arg(value_parser = parse::horizon, allow_hyphen_values = true)]
+    horizon: Option<usize>,
 
     /// Print JSON
     #[arg(long)]
@@ -53,11 +59,16 @@ impl Validate {
         let initial_rows = self.initial_rows.unwrap_or(0);
         let validation = match &report {
             Some(report) => {
-                let options = ReportOptions { skip: self.skip, initial_rows, ..Default::default() };
+                let options =
+                    ReportOptions { skip: self.skip, initial_rows, horizon: self.horizon, ..Default::default() };
                 write_report(report, &model, &experiments, options)?
             }
             None => {
-                let validation = model.validate_from(&records(&experiments)?, initial_rows, self.skip);
+                let records = records(&experiments)?;
+                let validation = match self.horizon {
+                    Some(horizon) => model.validate_ahead(&records, horizon, self.skip),
+                    None => model.validate_from(&records, initial_rows, self.skip),
+                };
                 validation.map_err(|error| Experiment::blame(error, &model, &experiments))?
             }
         };

@@ -1,10 +1,11 @@
 //! The signals of an experiment, and where they came from.
 
-use voltrain::{Error, Model, Record};
+use voltrain::{Error, Model, Record, same_rate};
 use voltrain_io::{Rows, Signals};
 
 use super::{matrix, quoted};
 use crate::console::Console;
+use crate::describe::figure;
 use crate::{Failure, Result};
 
 /// The signals of one DATA file.
@@ -57,7 +58,6 @@ impl Experiment {
 
     /// Whether this can be a repeat of the `first` experiment.
     pub(super) fn check_against(&self, first: &Self, console: Console) -> Result {
-        check_rates((&first.file, first.sample_rate), (&self.file, self.sample_rate))?;
         for (ours, theirs) in [(&self.inputs, &first.inputs), (&self.outputs, &first.outputs)] {
             let list = |signals: &Signals| quoted(signals.names.iter().map(String::as_str));
             let contrast = || format!("{} gives {} where {} gives {}", self.file, list(ours), first.file, list(theirs));
@@ -72,21 +72,22 @@ impl Experiment {
     }
 }
 
-/// A lag is a number of samples, so at another rate the model would describe another system.
+const MISREAD_RATE: &str = "if that is not the file's true rate, give it with --sample-rate";
+
 pub(super) fn check_model_rate(model: &Model, file: &str, rate: Option<f64>) -> Result {
-    match (model.summary().sample_rate, rate) {
-        (Some(fitted), Some(rate)) if fitted != rate => Err(Failure::data(format!(
-            "{file} is sampled at {rate} Hz but the model was fitted at {fitted} Hz; resample it to that rate"
-        ))),
-        _ => Ok(()),
-    }
+    let checked = rate.map_or(Ok(()), |rate| model.check_sample_rate(rate));
+    checked
+        .map_err(|error| Failure::from(error).in_file(file).hint(format_args!("use voltrain resample; {MISREAD_RATE}")))
 }
 
 pub(super) fn check_rates(first: (&str, Option<f64>), second: (&str, Option<f64>)) -> Result {
     match (first, second) {
-        ((file, Some(rate)), (other, Some(other_rate))) if rate != other_rate => Err(Failure::data(format!(
-            "{file} is sampled at {rate} Hz but {other} at {other_rate} Hz; resample one of them"
-        ))),
+        ((file, Some(rate)), (other, Some(other_rate))) if !same_rate(rate, other_rate) => {
+            let [rate, other_rate] = [rate, other_rate].map(figure);
+            let message =
+                format!("{file} is sampled at {rate} Hz but {other} at {other_rate} Hz; resample one of them");
+            Err(Failure::data(message).hint(MISREAD_RATE))
+        }
         _ => Ok(()),
     }
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use voltrain::Model;
-use voltrain_io::{Rows, Selection, Signals};
+use voltrain_io::{Rows, Selection, Signals, Table};
 
 use super::experiment::{check_model_rate, check_rates};
 use super::{Columns, Experiment, ReadFlags};
 use crate::console::Console;
-use crate::{Failure, Result, files};
+use crate::{Failure, Result, files, parse};
 
 /// The flags of every command that reads inputs.
 #[derive(Args)]
@@ -22,6 +22,10 @@ pub struct InputFlags {
     /// Use rows A up to but not including B, counted from 0; either end may be left out
     #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
     rows: Option<Rows>,
+
+    /// The samples per second of the data [default: from its header or its time column]
+    #[arg(long, value_name = "HZ", value_parser = parse::rate, allow_hyphen_values = true)]
+    sample_rate: Option<f64>,
 
     #[command(flatten)]
     reading: ReadFlags,
@@ -52,17 +56,26 @@ impl InputFlags {
         self.rows.unwrap_or(Rows::ALL)
     }
 
-    /// The flags that read the `output` columns of `path` as well.
-    pub fn with_outputs(self, path: PathBuf, output: Vec<String>) -> ExperimentFlags {
-        ExperimentFlags { data: vec![path], output, output_data: Vec::new(), inputs: self }
+    /// What the user says, or else the header, or else the time column.
+    fn rate(&self, table: &Table, selection: &Selection) -> Option<f64> {
+        let timed =
+            || voltrain::sample_rate(&table.times(selection, self.rows()).filter(|times| times.in_seconds)?.values);
+        self.sample_rate.or_else(|| table.sample_rate_of(selection, self.rows())).or_else(timed)
     }
 
-    pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<Signals> {
+    /// The flags that read the `output` columns of `path` as well, or of `output_data`.
+    pub fn with_outputs(self, path: PathBuf, output: Vec<String>, output_data: Option<PathBuf>) -> ExperimentFlags {
+        ExperimentFlags { data: vec![path], output, output_data: Vec::from_iter(output_data), inputs: self }
+    }
+
+    /// The inputs, and their sample rate if the file shows one.
+    pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<(Signals, Option<f64>)> {
         let table = self.reading.read_aloud(path, console)?;
         let selection = Columns::inputs(&self.input, Some(model)).select(&table, path)?;
-        check_model_rate(model, &files::name(path), table.sample_rate_of(&selection, self.rows()))?;
+        let rate = self.rate(&table, &selection);
+        check_model_rate(model, &files::name(path), rate)?;
         let [inputs] = table.take([&selection], self.rows())?;
-        Ok(inputs)
+        Ok((inputs, rate))
     }
 }
 
@@ -83,6 +96,9 @@ impl ExperimentFlags {
         for (index, path) in self.data.iter().enumerate() {
             let experiment = self.read_one(path, self.output_data.get(index), model, console)?;
             model.map_or(Ok(()), |model| check_model_rate(model, &experiment.file, experiment.sample_rate))?;
+            if let Some(timed) = experiments.iter().find(|earlier| earlier.sample_rate.is_some()) {
+                check_rates((&timed.file, timed.sample_rate), (&experiment.file, experiment.sample_rate))?;
+            }
             if let Some(first) = experiments.first() {
                 experiment.check_against(first, console)?;
             }
@@ -118,7 +134,7 @@ impl ExperimentFlags {
         let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?.allow_missing();
         let times = table.times(&inputs, rows).map(|times| times.values);
         let outputs = Columns::outputs(&self.output, model);
-        let sample_rate = table.sample_rate_of(&inputs, rows);
+        let sample_rate = self.inputs.rate(&table, &inputs);
         let Some(output_path) = output_path else {
             let outputs = outputs.select(&table, path)?.allow_missing();
             self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
@@ -129,7 +145,7 @@ impl ExperimentFlags {
         let table = reading.read_aloud(output_path, console)?;
         let output_file = files::name(output_path);
         let outputs = outputs.select(&table, output_path)?.allow_missing();
-        let output_rate = table.sample_rate_of(&outputs, rows);
+        let output_rate = self.inputs.rate(&table, &outputs);
         check_rates((&file, sample_rate), (&output_file, output_rate))?;
         let sample_rate = sample_rate.or(output_rate);
         let [outputs] = table.take([&outputs], rows)?;

@@ -5,7 +5,19 @@ use std::process::Command;
 
 use crate::scratch::{BINARY, Scratch, assert_close, column, finish, noise, repository, response};
 
-const COMMANDS: [&str; 8] = ["fit", "inspect", "simulate", "validate", "update", "kernels", "export", "completions"];
+const COMMANDS: [&str; 11] = [
+    "fit",
+    "inspect",
+    "simulate",
+    "predict",
+    "linearize",
+    "resample",
+    "validate",
+    "update",
+    "kernels",
+    "export",
+    "completions",
+];
 
 fn page(path: &str) -> String {
     fs::read_to_string(repository().join(path)).expect(path)
@@ -63,6 +75,11 @@ fn the_crates_readme() {
 #[test]
 fn the_reference() {
     run_calls("docs/command-line.md");
+}
+
+#[test]
+fn the_page_on_control() {
+    run_calls("docs/control.md");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bad_input;
 mod columns;
 mod commands;
 #[cfg(unix)]
+mod control;
 mod docs;
 mod files;
 mod layering;

@@ -19,8 +19,8 @@ pub(crate) use sampling::is_evenly_timed;
 pub use select::Selection;
 pub use summary::Summary;
 pub use take::Signals;
-pub use times::Times;
 pub(crate) use times::{DAY, seconds_in};
+pub use times::{Times, seconds_in_column};
 
 use crate::{Error, ErrorKind, Format, Place, Rows};
 

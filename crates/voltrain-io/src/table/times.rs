@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::sampling::{bare_name, clocks};
 use super::{Column, ColumnKind, Selection, Table};
-use crate::Rows;
+use crate::{Error, Rows};
 
 /// In seconds.
 pub(crate) const DAY: f64 = 86_400.0;
@@ -48,6 +48,20 @@ impl Table {
         Some(Times { name: clock.name.clone(), values, in_seconds: scale.is_some() })
     }
 
+    /// Every series of numbers, except those that hold times in a known unit.
+    pub fn signals(&self) -> Result<Selection, Error> {
+        let listed = self.columns.iter().filter_map(|column| column.clock).map(|clock| &self.columns[clock]);
+        let timed = clocks(self).filter(|clock| seconds_per_unit(clock).is_some());
+        let clocks: Vec<_> = timed.chain(listed).map(Column::name).collect();
+        let signals = self.columns.iter().filter(|column| column.kind == ColumnKind::Signal).map(Column::name);
+        self.select(&signals.filter(|name| !clocks.contains(name)).collect::<Vec<_>>())
+    }
+
+    /// The times of those signals, if they are in seconds.
+    pub fn seconds(&self, rows: Rows) -> Option<Vec<f64>> {
+        Some(self.times(&self.signals().ok()?, rows).filter(|times| times.in_seconds)?.values)
+    }
+
     fn segment_times(&self, signal: &Column, rows: &Range<usize>) -> Option<Vec<f64>> {
         let listed = signal.clock.map_or(&[][..], |clock| &self.columns[clock].values);
         let mut times = Vec::with_capacity(rows.len());
@@ -76,7 +90,12 @@ fn seconds_per_unit(clock: &Column) -> Option<f64> {
     if let Some(unit) = clock.unit.as_deref().and_then(|unit| unit.split_whitespace().next()) {
         return seconds_in(&unit.to_lowercase());
     }
-    let name = bare_name(clock).to_lowercase();
+    seconds_in_column(bare_name(clock))
+}
+
+/// The seconds in one unit of a column with this name, such as `time` or `t_ms`. `None` if it does not name a time.
+pub fn seconds_in_column(name: &str) -> Option<f64> {
+    let name = name.to_lowercase();
     let mut words = name.split(|c: char| !c.is_alphanumeric());
     let is_time = matches!(words.next()?, "time" | "timestamp" | "tout" | "zeit" | "t" | "ts" | "sec" | "seconds");
     let counts = words.clone().any(|word| matches!(word, "step" | "steps" | "index" | "sample" | "samples"));

@@ -6,5 +6,6 @@ mod gaps;
 mod oracle;
 mod refusals;
 mod rows;
+mod sampling;
 mod simulation;
 mod support;

@@ -6,7 +6,7 @@ use voltrain_tt::{Core, TensorTrain};
 
 use super::filters;
 use crate::program::{Program, TrainPart};
-use crate::{Model, Result};
+use crate::{Linearization, Model, Result};
 
 /// Raised whenever a reader of the old layout would go wrong.
 const VERSION: u32 = 2;
@@ -22,12 +22,26 @@ impl Model {
             "version": VERSION,
             "inputs": self.inputs,
             "outputs": outputs.collect::<Value>(),
+            "sample_rate": self.summary.sample_rate,
             "warm_up": self.stream_warm_up(),
             "latency": self.lead,
             // Readers of version 1 did not check it, but stop where they find no `parts`.
             "blocks": parts.iter().map(part).chain(state_spaces.iter().map(super::statespace::block)).collect::<Value>(),
         });
         Ok(format!("{document}\n"))
+    }
+}
+
+impl Linearization {
+    /// With the matrices `A`, `B`, `C` and `D` as lists of rows, and the other fields under their own names.
+    pub fn to_json(&self) -> String {
+        let Self { a, b, c, d, dt, input, output, latency, at_rest } = self;
+        let [a, b, c, d] = [a, b, c, d]
+            .map(|matrix| matrix.row_iter().map(|row| row.iter().copied().collect::<Value>()).collect::<Value>());
+        let document = json!({
+            "A": a, "B": b, "C": c, "D": d, "dt": dt, "input": input, "output": output, "latency": latency, "at_rest": at_rest,
+        });
+        format!("{document}\n")
     }
 }
 

@@ -1,11 +1,15 @@
-//! The mean of a model as C source and as JSON. Both evaluate the program that the stream does.
+//! The mean of a model as C source, as an FMU and as JSON. All evaluate the program that the stream does.
 
 mod c;
+mod fmu;
 mod json;
+mod numbers;
 mod product;
 mod statespace;
 
 pub use c::DEFAULT_C_PREFIX;
+pub use fmu::FmuOptions;
+pub use numbers::Precision;
 
 use faer::Mat;
 use voltrain_lift::Lifting;

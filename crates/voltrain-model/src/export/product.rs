@@ -43,18 +43,18 @@ impl Product {
 }
 
 /// The function that [`Product::call`] calls for tiles of this many rows.
-pub(super) fn definition(prefix: &str, tile: usize) -> String {
-    let lines = |line: fn(usize) -> String| (0..tile).map(line).collect::<String>();
-    let start = lines(|k| format!("        double s{k} = 0;\n"));
-    let add = lines(|k| format!("            s{k} += w[{k}] * v;\n"));
-    let store = lines(|k| format!("        y[{k}] = s{k};\n"));
+pub(super) fn definition(prefix: &str, real: &str, tile: usize) -> String {
+    let lines = |line: &dyn Fn(usize) -> String| (0..tile).map(line).collect::<String>();
+    let start = lines(&|k| format!("        {real} s{k} = 0;\n"));
+    let add = lines(&|k| format!("            s{k} += w[{k}] * v;\n"));
+    let store = lines(&|k| format!("        y[{k}] = s{k};\n"));
     format!(
         "
-static void {prefix}_product{tile}(double *restrict y, const double *restrict w, const double *restrict x, long tiles, long columns)
+static void {prefix}_product{tile}({real} *restrict y, const {real} *restrict w, const {real} *restrict x, long tiles, long columns)
 {{
     for (; tiles > 0; tiles--, y += {tile}) {{
 {start}        for (long j = 0; j < columns; j++, w += {tile}) {{
-            const double v = x[j];
+            const {real} v = x[j];
 {add}        }}
 {store}    }}
 }}

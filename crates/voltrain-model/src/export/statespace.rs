@@ -6,14 +6,20 @@ use faer::Mat;
 use serde_json::{Value, json};
 use voltrain_statespace::{LARGEST_INPUT, SETTLED, Spline};
 
+use super::numbers::{Numbers, Precision};
 use crate::Scaling;
 use crate::program::StateSpacePart;
+
+/// What [`LARGEST_INPUT`] and [`SETTLED`] are in single precision.
+const LARGEST_SINGLE: f64 = 1e15;
+const SETTLED_SINGLE: f64 = 1e-7;
 
 fn by_row(matrix: &Mat<f64>) -> Vec<f64> {
     matrix.row_iter().flat_map(|row| row.iter().copied()).collect()
 }
 
-pub(super) fn block(StateSpacePart { outputs, inputs, model }: &StateSpacePart) -> Value {
+pub(super) fn block(part: &StateSpacePart) -> Value {
+    let StateSpacePart { outputs, inputs, model, .. } = part;
     let parts = model.parts();
     let curve = |curve: &Spline| json!({"knots": curve.knots(), "pieces": curve.pieces().as_flattened()});
     json!({
@@ -24,7 +30,7 @@ pub(super) fn block(StateSpacePart { outputs, inputs, model }: &StateSpacePart) 
         "offsets": inputs.iter().map(|input| input.1.offset).collect::<Value>(),
         "scales": inputs.iter().map(|input| input.1.scale).collect::<Value>(),
         "ranges": parts.input_ranges,
-        "matrix": by_row(&parts.matrix),
+        "matrix": by_row(&part.weighted_matrix()),
         "directions": by_row(&parts.directions),
         "curves": parts.curves.iter().map(curve).collect::<Value>(),
         "start": parts.start,
@@ -38,14 +44,14 @@ pub(super) fn block(StateSpacePart { outputs, inputs, model }: &StateSpacePart) 
 pub(super) struct Code {
     /// The definition of `NAME(history, rings, u, sum)`, with what it calls.
     pub functions: String,
-    /// The doubles of history and the places in rings that it needs, all 0 at the start.
+    /// The numbers of history and the places in rings that it needs, all 0 at the start.
     pub history: usize,
     pub rings: usize,
 }
 
-/// `table` defines a constant array and returns its name.
-pub(super) fn code(part: &StateSpacePart, name: &str, table: &mut dyn FnMut(Vec<f64>) -> String) -> Code {
+pub(super) fn code(part: &StateSpacePart, name: &str, numbers: &mut Numbers<'_>) -> Code {
     let model = &part.model;
+    let real = numbers.precision.name();
     let parts = model.parts();
     let states = model.states();
     let signals = model.layout().signals();
@@ -57,39 +63,42 @@ pub(super) fn code(part: &StateSpacePart, name: &str, table: &mut dyn FnMut(Vec<
     let mut inputs = String::new();
     for (own, &(input, Scaling { offset, scale })) in part.inputs.iter().enumerate() {
         let delay = parts.delays[own];
-        inputs += &format!("    t = (u[{input}] - {offset:e}) / {scale:e};\n");
+        let [offset, gain, range] =
+            [offset, scale.recip(), parts.input_ranges[own]].map(|value| numbers.literal(value));
+        inputs += &format!("    t = (u[{input}] - {offset}) * {gain};\n");
         if delay > 0 {
             let slot = format!("v[{history} + ring[{rings}]]");
             inputs += &format!(
                 "    if (first) for (long k = 0; k < {delay}; k++) v[{history} + k] = t;
-    {{ const double late = {slot}; {slot} = t; t = late; }}
+    {{ const {real} late = {slot}; {slot} = t; t = late; }}
     if (++ring[{rings}] == {delay}) ring[{rings}] = 0;\n"
             );
             history += delay;
             rings += 1;
         }
-        inputs += &format!("    {name}_take(v, {}, t, {:e});\n", states + own, parts.input_ranges[own]);
+        inputs += &format!("    {name}_take(v, {}, t, {range});\n", states + own);
     }
-    let step = step(part, name, table);
-    let start = table(parts.start.clone());
+    let step = step(part, name, numbers);
+    let start = numbers.table(parts.start.clone());
+    let largest = numbers.literal(if numbers.precision == Precision::Single { LARGEST_SINGLE } else { LARGEST_INPUT });
     let settling = parts.settling;
     let first_output = part.outputs.start;
     let outputs = part.outputs.len();
     let functions = format!(
         "{step}
-/* Sets an input, and the loudness. A NaN leaves the input as it was. */
-static void {name}_take(double *v, long at, double t, double range)
+/* Sets an input, and the loudness. */
+static void {name}_take({real} *v, long at, {real} t, {real} range)
 {{
-    if (t == t) v[at] = t > {LARGEST_INPUT:e} ? {LARGEST_INPUT:e} : t < -{LARGEST_INPUT:e} ? -{LARGEST_INPUT:e} : t;
+    v[at] = t > {largest} ? {largest} : t < -{largest} ? -{largest} : t;
     t = v[at] < 0 ? -v[at] : v[at];
     if (t > v[{signals}] * range) v[{signals}] = t / range;
 }}
 
 /* A state-space model. Before its first sample it holds that input until it has settled. */
-static void {name}(double *v, long *ring, const double *u, double *sum)
+static void {name}({real} *v, long *ring, const {real} *u, {real} *sum)
 {{
     const int first = v[{age}] == 0;
-    double t, r[{results}];
+    {real} t, r[{results}];
     (void)ring;
     if (first) v[{one}] = v[{signals}] = 1;
 {inputs}    v[{age}] += 1;
@@ -105,11 +114,10 @@ static void {name}(double *v, long *ring, const double *u, double *sum)
     Code { functions, history, rings }
 }
 
-fn step(
-    StateSpacePart { model, .. }: &StateSpacePart,
-    name: &str,
-    table: &mut dyn FnMut(Vec<f64>) -> String,
-) -> String {
+fn step(part: &StateSpacePart, name: &str, numbers: &mut Numbers<'_>) -> String {
+    let model = &part.model;
+    let real = numbers.precision.name();
+    let matrix = part.weighted_matrix();
     let parts = model.parts();
     let layout = model.layout();
     let states = model.states();
@@ -118,24 +126,25 @@ fn step(
     let results = parts.matrix.nrows();
     let mut branches = String::new();
     for (branch, curve) in parts.curves.iter().enumerate() {
-        let direction = table(parts.directions.row(branch).iter().copied().collect());
-        let knots = table(curve.knots().to_vec());
-        let pieces = table(curve.pieces().concat());
+        let direction = numbers.table(parts.directions.row(branch).iter().copied());
+        let knots = numbers.table(curve.knots().iter().copied());
+        let pieces = numbers.table(curve.pieces().concat());
         branches += &format!(
             "    {{
-        double z = 0;
+        {real} z = 0;
         long piece = 0;
         for (long i = 0; i < {linear}; i++) z += {direction}[i] * v[i];
         for (long i = 0; i < {count}; i++) piece += {knots}[i] <= z;
-        const double d = z - {knots}[piece ? piece - 1 : 0], *c = {pieces} + 4 * piece;
+        const {real} d = z - {knots}[piece ? piece - 1 : 0], *c = {pieces} + 4 * piece;
         v[{at}] = c[0] + d * (c[1] + d * (c[2] + d * c[3]));
     }}\n",
             count = curve.knots().len(),
             at = linear + branch,
         );
     }
-    let weights = table(layout.entries().map(|(row, column, _)| parts.matrix[(row, column)]).collect());
-    let limits = table(parts.limits.iter().flat_map(|limit| [limit.level, limit.rate]).collect());
+    let weights = numbers.table(layout.entries().map(|(row, column, _)| matrix[(row, column)]));
+    let limits = numbers.table(parts.limits.iter().flat_map(|limit| [limit.level, limit.rate]));
+    let settled = numbers.literal(if numbers.precision == Precision::Single { SETTLED_SINGLE } else { SETTLED });
     let read = if parts.paired {
         format!("j = i < {states} ? i & ~1L : 0; j < {states} && (i >= {states} || j <= (i | 1))")
     } else {
@@ -144,20 +153,20 @@ fn step(
     format!(
         "
 /* One step: r = [next state; outputs]. It returns whether the state has moved. */
-static int {name}_advance(double *v, double *r)
+static int {name}_advance({real} *v, {real} *r)
 {{
-    const double *w = {weights};
+    const {real} *w = {weights};
     int moved = 0;
 {branches}    for (long i = 0; i < {results}; i++) {{
-        double sum = 0;
+        {real} sum = 0;
         for (long {read}; j++) sum += *w++ * v[j];
         for (long j = {states}; j < {signals}; j++) sum += *w++ * v[j];
         r[i] = sum;
     }}
     for (long i = 0; i < {states}; i++) {{
-        const double limit = ({limits}[2 * i] + {limits}[2 * i + 1] * v[{signals} + 1]) * v[{signals}];
-        const double x = r[i] > limit ? limit : r[i] >= -limit ? r[i] : -limit;
-        moved |= x - v[i] > {SETTLED:e} || v[i] - x > {SETTLED:e};
+        const {real} limit = ({limits}[2 * i] + {limits}[2 * i + 1] * v[{signals} + 1]) * v[{signals}];
+        const {real} x = r[i] > limit ? limit : r[i] >= -limit ? r[i] : -limit;
+        moved |= x - v[i] > {settled} || v[i] - x > {settled};
         v[i] = x;
     }}
     return moved;

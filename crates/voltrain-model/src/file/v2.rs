@@ -16,6 +16,7 @@ pub(super) struct Model {
     linear: Vec<Member>,
     summary: Summary,
     lead: usize,
+    predictor: Option<Predictor>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +53,32 @@ mirror! {
         follows_input: bool,
         unresolved: f64,
         warm_up: Vec<f64>,
+    }
+    struct Predictor [read, write] {
+        state_noise: f64,
+        input_noise: f64,
+        blends: Vec<Blend>,
+    }
+    struct Blend [read, write] {
+        own: Corrector,
+        arx: Corrector,
+        centre: f64,
+        arx_shares: Vec<f64>,
+        deviations: Vec<f64>,
+        usual_doubt: f64,
+        white_share: f64,
+    }
+    struct Corrector [read, write] {
+        weights: Vec<f64>,
+        taps: Vec<InputTaps>,
+        constant: f64,
+        deviation: f64,
+        start: Vec<f64>,
+    }
+    struct InputTaps [read, write] {
+        centre: f64,
+        delay: usize,
+        weights: Vec<f64>,
     }
     struct Scaling [read, write] {
         offset: f64,
@@ -142,6 +169,7 @@ impl Model {
             linear: model.linear.iter().map(Member::write).collect(),
             summary: model.summary.clone().convert(),
             lead: model.lead,
+            predictor: model.predictor.clone().convert(),
         }
     }
 
@@ -150,7 +178,8 @@ impl Model {
         let members = read(self.members)?;
         let linear = read(self.linear)?;
         crate::Model::new(self.inputs.convert(), self.outputs.convert(), members, linear, self.summary.convert())?
-            .with_lead(self.lead)
+            .with_lead(self.lead)?
+            .with_predictor(self.predictor.convert())
     }
 }
 

@@ -11,13 +11,14 @@ use faer::{Mat, MatRef};
 use voltrain_lift::Record;
 
 pub use scaling::Scaling;
-pub(crate) use seam::{Behaviour, Lesson, Moments};
+pub(crate) use seam::{Behaviour, Lesson, Moments, Tangent};
 pub use seam::{Pole, Structure, Tap};
 pub use statespace::StateSpaceMember;
 pub(crate) use train::digits;
 pub use train::{Past, TrainMember};
 
 use crate::Result;
+use crate::program::Term;
 
 /// A part of a [`Model`](crate::Model) that predicts some neighbouring outputs. Each of them gives it a
 /// [`Share`](crate::Share).
@@ -110,6 +111,13 @@ impl Member {
         Mat::from_fn(outputs.nrows(), self.scalings.len(), |row, own| {
             self.scalings[own].apply(outputs[(row, self.first_output + own)])
         })
+    }
+
+    /// Its mean as a term of a program, with this weight in each of its outputs and without their offsets.
+    pub(crate) fn lower(&self, weights: &[f64]) -> Result<Term> {
+        let gains: Vec<_> =
+            weights.iter().zip(&self.scalings).map(|(weight, scaling)| weight * scaling.scale).collect();
+        self.behaviour().lower(self.outputs(), &self.scalings, &gains)
     }
 
     pub(crate) fn draw(&self, seed: u64) -> Result<Self> {

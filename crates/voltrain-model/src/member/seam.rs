@@ -10,6 +10,7 @@ use serde::Serialize;
 use voltrain_lift::{Record, Span};
 use voltrain_statespace::Curve;
 
+use super::Scaling;
 use crate::Result;
 use crate::program::Term;
 
@@ -96,6 +97,23 @@ pub(crate) trait Expansion {
     fn frequency_response(&self, input: usize, frequencies: &[f64]) -> Result<Moments>;
 }
 
+/// A member's linear part at one operating point: [x⁺; y] = `matrix` · [x; the inputs at `taps`], in deviations.
+pub(crate) struct Tangent {
+    pub matrix: Mat<f64>,
+    /// Each is an input and a lag.
+    pub taps: Vec<(usize, usize)>,
+    /// At that point.
+    pub outputs: Vec<f64>,
+    /// Whether its state stands still there.
+    pub at_rest: bool,
+}
+
+impl Tangent {
+    pub fn states(&self) -> usize {
+        self.matrix.ncols() - self.taps.len()
+    }
+}
+
 /// What a member took from a batch of rows.
 pub(crate) struct Lesson<K> {
     /// The member afterwards, if any row could be used.
@@ -166,11 +184,13 @@ pub(crate) trait Behaviour: Sync {
 
     fn expand<'a>(&'a self, levels: &[f64], bands: bool) -> Result<Box<dyn Expansion + 'a>>;
 
+    fn tangent(&self, levels: &[f64]) -> Result<Tangent>;
+
     /// Where it settles while the inputs stay at each of `points`.
     fn steady_state(&self, points: &[Vec<f64>]) -> Result<Moments>;
 
-    /// Its mean as a term of a program, for the model's `outputs`, each times its gain.
-    fn lower(&self, outputs: Range<usize>, gains: &[f64]) -> Result<Term>;
+    /// Its mean as a term of a program, for the model's `outputs`, which have these `scalings`, each times its gain.
+    fn lower(&self, outputs: Range<usize>, scalings: &[Scaling], gains: &[f64]) -> Result<Term>;
 
     /// One system drawn from its posterior.
     fn draw(&self, seed: u64) -> Result<Self>

@@ -45,7 +45,7 @@ impl Program {
 impl Member {
     /// The multiply-adds per sample of its mean, were it a model's only member.
     pub fn multiply_adds(&self) -> Result<usize> {
-        let term = self.behaviour().lower(self.outputs(), &vec![1.0; self.outputs().len()])?;
+        let term = self.lower(&vec![1.0; self.outputs().len()])?;
         Ok(Program::new(Vec::new(), vec![term])?.multiply_adds())
     }
 }

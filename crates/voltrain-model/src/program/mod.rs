@@ -8,12 +8,13 @@ mod statespace;
 mod trains;
 
 pub use cost::train_multiply_adds;
-pub(crate) use statespace::{StateSpacePart, StateSpaceStream};
+pub(crate) use statespace::StateSpacePart;
 pub(crate) use trains::{TrainPart, TrainTerm};
 
 use crate::Result;
 
 /// What one member adds to the outputs.
+#[allow(clippy::large_enum_variant, reason = "it lives only until its program is made")]
 pub(crate) enum Term {
     Train(TrainTerm),
     StateSpace(StateSpacePart),

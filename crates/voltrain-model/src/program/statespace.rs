@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use voltrain_statespace::{Model, Stream};
+use faer::Mat;
+use voltrain_statespace::Model;
 
-use crate::Result;
 use crate::member::Scaling;
 
 /// What one state-space model adds to some outputs.
@@ -14,32 +14,23 @@ pub(crate) struct StateSpacePart {
     /// For each input of `model`, the input of the whole whose scaled form it is.
     pub inputs: Vec<(usize, Scaling)>,
     pub model: Model,
+    /// What each output of `model` is multiplied by before it is added.
+    pub gains: Vec<f64>,
+    /// For a filter: the scaling of each output, the variance of its errors in training, and a square root of the
+    /// covariance of a state that is not known.
+    pub scalings: Vec<Scaling>,
+    pub noise: Vec<f64>,
+    pub spread: Mat<f64>,
 }
 
-/// A part, a sample at a time.
-#[derive(Debug, Clone)]
-pub(crate) struct StateSpaceStream {
-    outputs: Range<usize>,
-    inputs: Vec<(usize, Scaling)>,
-    scaled: Vec<f64>,
-    stream: Stream,
-}
-
-impl StateSpaceStream {
-    pub fn new(StateSpacePart { outputs, inputs, model }: StateSpacePart) -> Self {
-        Self { outputs, scaled: vec![0.0; inputs.len()], inputs, stream: Stream::new(model) }
-    }
-
-    pub fn reset(&mut self) {
-        self.stream.reset();
-    }
-
-    /// Takes one `sample` of all inputs, and adds to the `sums` of all outputs.
-    pub fn add(&mut self, sample: &[f64], sums: &mut [f64]) -> Result<()> {
-        for (scaled, (input, scaling)) in self.scaled.iter_mut().zip(&self.inputs) {
-            *scaled = scaling.apply_within_limits(sample[*input]);
+impl StateSpacePart {
+    /// M, with the gains multiplied in.
+    #[cfg(feature = "export")]
+    pub fn weighted_matrix(&self) -> Mat<f64> {
+        let mut matrix = self.model.parts().matrix.clone();
+        for (row, gain) in (self.model.states()..).zip(&self.gains) {
+            matrix.row_mut(row).iter_mut().for_each(|entry| *entry *= gain);
         }
-        sums[self.outputs.clone()].iter_mut().zip(self.stream.step(&self.scaled)?).for_each(|(sum, part)| *sum += part);
-        Ok(())
+        matrix
     }
 }

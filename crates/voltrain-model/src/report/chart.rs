@@ -10,6 +10,9 @@ pub(super) type Size = (f64, f64);
 /// The width of the page.
 pub(super) const WIDE: f64 = 1000.0;
 
+/// Two panels to a row.
+pub(super) const HALF: Size = (492.0, 220.0);
+
 /// Paths are written in whole numbers, so many to the pixel.
 const UNITS: f64 = 3.0;
 /// The pixels in one step of an envelope.

@@ -2,7 +2,7 @@
 
 use voltrain_statespace::Curve;
 
-use super::axis::{Axis, extent};
+use super::axis::{Axis, extent, place};
 use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
 use crate::{Model, Pole, Result};
 
@@ -22,20 +22,13 @@ pub(super) fn panels(model: &Model, output: usize) -> Result<String> {
 
 fn pole_map(size: Size, poles: &[Pole], sample_rate: Option<f64>) -> String {
     let (integrators, others): (Vec<Pole>, Vec<Pole>) = poles.iter().partition(|pole| pole.is_integrator());
-    let place = |pole: &Pole| ((pole.frequency * sample_rate.unwrap_or(1.0)).log10(), pole.damping);
-    let points: Vec<_> = others.iter().map(place).collect();
-    let nyquist = (0.5 * sample_rate.unwrap_or(1.0)).log10();
-    let (low, high) = extent(points.iter().map(|point| point.0).chain([nyquist]));
-    let decades = (low - 0.1).floor() as i32..=(high + 0.1).ceil() as i32;
-    let unit = if sample_rate.is_some() { "Hz" } else { "cycles per sample" };
-    let x = Axis::new(format!("frequency ({unit})"), (f64::from(*decades.start()), f64::from(*decades.end())));
-    let label = |power: i32| if power.abs() < 4 { 10f64.powi(power).to_string() } else { format!("1e{power}") };
-    let every = decades.clone().count().div_ceil(6);
-    let x = x.with_ticks(decades.step_by(every).map(|power| (f64::from(power), label(power))).collect());
+    let points: Vec<_> = others.iter().map(|pole| (place(pole.frequency, sample_rate), pole.damping)).collect();
+    let (low, high) = extent(others.iter().map(|pole| pole.frequency).chain([0.5]));
+    let x = Axis::frequencies(low / 3.0, 1.5 * high, sample_rate);
     let y = Axis::padded("damping ratio", extent(points.iter().map(|point| point.1).chain([0.0])));
     let mut chart = Chart::new(size, x, y);
     chart.level("zero", 0.0);
-    chart.upright("guide", nyquist);
+    chart.upright("guide", place(0.5, sample_rate));
     chart.dots("simulated", &points);
     let hidden =
         if integrators.is_empty() { String::new() } else { format!(" Not shown: {} at 0.", integrators.len()) };

@@ -24,9 +24,14 @@ pub(super) fn figure(size: Size, low: &LowKernels<'_>, output: usize) -> Result<
     let value = |entry| kernel.mean()[(entry, output)] * kernel.taps(entry).map(swing).product::<f64>();
     let values: Vec<_> = (0..side * side).map(value).collect();
     let peak = extent(values.iter().map(|value| value.abs())).1;
+    if peak == 0.0 {
+        return Ok(String::new());
+    }
     let starts: Vec<_> = (0..grids.len()).map(|input| taps.partition_point(|tap| tap.input < input) as f64).collect();
     let axis = |label: &str| match &grids[..] {
-        [only] => Axis::counting(format!("{label} lag (samples)"), only.first as f64, only.last() as f64),
+        [only] => {
+            Axis::samples(&format!("{label} lag"), only.first as f64, only.last() as f64, low.model.summary.sample_rate)
+        }
         _ => {
             let middles = starts.iter().zip(&grids).map(|(start, grid)| start + grid.taps.len() as f64 / 2.0);
             let names = inputs.iter().map(|input| shortened(&input.name, (24 / inputs.len()).clamp(2, 8)));

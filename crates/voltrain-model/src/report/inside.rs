@@ -8,46 +8,45 @@ use super::axis::{Axis, extent};
 use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
 use super::heat_map;
 use super::kernels::{LowKernels, if_steady};
-use crate::Figure;
-use crate::{Estimates, Model, Record, Result};
-
-/// The points on a steady-state curve.
-const LEVELS: usize = 41;
+use super::steady::{self, Sweep};
+use crate::{Figure, Model, Record, Result};
 
 /// What the panels of all outputs draw on. Kernels are about the operating point.
 pub(super) struct Inside<'a> {
     model: &'a Model,
-    low: LowKernels<'a>,
-    /// `LEVELS` rows for each input in turn.
-    steady: Option<Estimates>,
+    records: &'a [Record<'a>],
+    pub low: LowKernels<'a>,
+    sweeps: Vec<Sweep>,
     /// Orders × outputs.
     orders: Option<Mat<f64>>,
 }
 
 impl<'a> Inside<'a> {
-    pub fn new(model: &'a Model, records: &[Record<'_>]) -> Result<Self> {
-        let centre = model.operating_point();
-        let levels = Mat::from_fn(LEVELS * centre.len(), centre.len(), |row, input| {
-            if row / LEVELS == input { sweep(model, input).at((row % LEVELS) as f64) } else { centre[input] }
-        });
-        let steady = if_steady(model.steady_state(levels.as_ref()))?;
-        Ok(Self { model, low: LowKernels::new(model)?, steady, orders: if_steady(pooled_orders(model, records))? })
+    pub fn new(model: &'a Model, records: &'a [Record<'a>]) -> Result<Self> {
+        let sweeps = (0..model.inputs.len()).filter_map(|input| Sweep::new(model, input).transpose());
+        Ok(Self {
+            model,
+            records,
+            low: LowKernels::new(model)?,
+            sweeps: sweeps.collect::<Result<_>>()?,
+            orders: if_steady(pooled_orders(model, records))?,
+        })
     }
 
+    /// A linear model's steady state is a line and it has one order, so it gets only its first kernels.
     pub fn panels(&self, output: usize) -> Result<String> {
-        let inputs = || 0..self.model.inputs.len();
+        let inputs = self.low.inputs_of(output);
         let nonlinear = self.model.members_of(output).any(|member| member.behaviour().order() > 1);
-        let nonlinear = nonlinear && self.low.diagonal.is_some();
-        let size =
-            panel(inputs().len() * (1 + self.steady.iter().len()) + self.orders.iter().len() + usize::from(nonlinear));
-        let mut html: String = inputs().map(|input| self.first_kernel(size, output, input)).collect();
+        let others = self.low.diagonal.iter().len() + self.sweeps.len() + self.orders.iter().len();
+        let size = panel(inputs.len() + if nonlinear { others } else { 0 });
+        let mut html: String = inputs.into_iter().map(|input| self.first_kernel(size, output, input)).collect();
         if nonlinear {
-            html += &heat_map::figure(size, &self.low, output)?;
+            if self.low.diagonal.is_some() {
+                html += &heat_map::figure(size, &self.low, output)?;
+            }
+            html += &steady::panels(size, self.model, &self.sweeps, self.records, output)?;
+            html.extend(self.orders.iter().map(|orders| self.orders(size, orders, output)));
         }
-        if let Some(steady) = &self.steady {
-            html.extend(inputs().map(|input| self.steady_state(size, steady, output, input)));
-        }
-        html.extend(self.orders.iter().map(|orders| self.orders(size, orders, output)));
         Ok(html)
     }
 
@@ -55,14 +54,15 @@ impl<'a> Inside<'a> {
         let name = &self.model.inputs[input].name;
         let lags = self.model.lags(self.model.members_of(output), input);
         let curve = Curve::new(self.low.first.mean(), self.low.first.sd(), self.low.entries(output, input), output);
-        let x = Axis::counting("lag (samples)", lags.start as f64, lags.end as f64 - 1.0);
+        let x = Axis::samples("lag", lags.start as f64, lags.end as f64 - 1.0, self.model.summary.sample_rate);
         // The scale reaches a fifth of the strongest input's effect, so that a weak input does not look strong.
+        let swing = |input: usize| self.model.inputs[input].max - self.model.inputs[input].min;
         let effect = |input| {
             let peak =
                 extent(self.low.entries(output, input).map(|entry| self.low.first.mean()[(entry, output)].abs())).1;
-            peak * sweep(self.model, input).step
+            peak * swing(input)
         };
-        let least = 0.2 * extent((0..self.model.inputs.len()).map(effect)).1 / sweep(self.model, input).step;
+        let least = 0.2 * extent((0..self.model.inputs.len()).map(effect)).1 / swing(input);
         let (low, high) = curve.range();
         let (low, high) = if least.is_finite() && high.max(-low) < least { (-least, least) } else { (low, high) };
         let y = Axis::padded(format!("{} per {name}", self.model.outputs[output].name), (low.min(0.0), high.max(0.0)));
@@ -80,19 +80,6 @@ impl<'a> Inside<'a> {
             curve.draw(&mut chart, spacing);
         }
         chart.figure(&format!("First kernel of {name}"), &self.caption("The response to a small pulse"))
-    }
-
-    fn steady_state(&self, size: Size, steady: &Estimates, output: usize, input: usize) -> String {
-        let signal = &self.model.inputs[input];
-        let rows = input * LEVELS..(input + 1) * LEVELS;
-        let curve = Curve::new(steady.mean(), steady.sd(), rows, output);
-        // One scale for all inputs, so that a weak one looks weak.
-        let all = Curve::new(steady.mean(), steady.sd(), 0..steady.mean().nrows(), output);
-        let y = Axis::padded(&self.model.outputs[output].name, all.range());
-        let mut chart = Chart::new(size, Axis::new(&signal.name, (signal.min, signal.max)), y);
-        curve.draw(&mut chart, sweep(self.model, input));
-        chart.upright("guide", self.model.operating_point()[input]);
-        chart.figure(&format!("Steady state against {}", signal.name), &self.caption("The output for a constant input"))
     }
 
     fn orders(&self, size: Size, orders: &Mat<f64>, output: usize) -> String {
@@ -125,12 +112,6 @@ impl<'a> Inside<'a> {
     fn caption(&self, text: &str) -> String {
         format!("{text}{}.", if self.model.has_bands() { ", with its 95% band" } else { "" })
     }
-}
-
-/// The levels of a steady-state curve, which span the training range.
-fn sweep(model: &Model, input: usize) -> Spacing {
-    let input = &model.inputs[input];
-    Spacing { first: input.min, step: (input.max - input.min) / (LEVELS - 1) as f64 }
 }
 
 /// The contributions over all records, each weighted by its rows after the warm-up.

@@ -29,6 +29,13 @@ impl<'a> LowKernels<'a> {
         Ok(Self { model, first, diagonal: if_steady(kernels.diagonal(2))?, kernels })
     }
 
+    /// The inputs through which a small change reaches `output`.
+    pub fn inputs_of(&self, output: usize) -> Vec<usize> {
+        let reaches =
+            |&input: &usize| self.entries(output, input).any(|entry| self.first.mean()[(entry, output)] != 0.0);
+        (0..self.model.inputs.len()).filter(reaches).collect()
+    }
+
     /// The entries of `first` and `diagonal` through which `input` reaches `output`.
     pub fn entries(&self, output: usize, input: usize) -> Range<usize> {
         let lags = self.model.lags(self.model.members_of(output), input);

@@ -5,12 +5,17 @@ use std::ops::ControlFlow;
 use html_escape::encode_text;
 use rayon::prelude::*;
 
+use super::bode::Bode;
+use super::chart::HALF;
+use super::horizons::Horizons;
 use super::inside::Inside;
-use super::residuals;
+use super::judged::Judged;
+use super::periods::Periods;
 use super::signals::Timeline;
+use super::{residuals, spectra};
 use crate::Figure;
 use crate::validation::score_cells;
-use crate::{Model, Record, Result, Scores, Validation, Warning};
+use crate::{Model, Record, Result, Scores, Scoring, Validation, Warning};
 
 /// What [`Model::report`] cannot tell from the records.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -19,6 +24,8 @@ pub struct ReportOptions {
     pub skip: Option<usize>,
     /// The first rows of each record whose measured outputs set the state, as in [`Model::validate_from`].
     pub initial_rows: usize,
+    /// Judges predictions so many rows ahead, as in [`Model::validate_ahead`], in place of a simulation.
+    pub horizon: Option<usize>,
     /// Where the records came from, such as file names, for the heading.
     pub sources: Vec<String>,
     /// Says that the model was fitted to these records. The whole training data is recognised without it.
@@ -48,19 +55,28 @@ impl Model {
         options: &ReportOptions,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Report> {
+        let scoring = Scoring::new(options.initial_rows, options.horizon)?;
         let records = &records.iter().flat_map(Record::unbroken).collect::<Vec<_>>();
-        let (simulations, mut validation) =
-            self.simulate_and_validate(records, options.initial_rows, options.skip, observer)?;
+        let (simulations, mut validation) = self.run_and_validate(records, scoring, options.skip, observer)?;
         validation.training_data |= options.training_data;
-        let timeline = Timeline::new(records, validation.skip);
+        let rate = self.summary.sample_rate;
+        let judged = Judged { records, runs: &simulations, skip: validation.skip, horizon: options.horizon, rate };
+        let timeline = Timeline::new(&judged);
+        let periods = Periods::find(records, judged.skip);
+        let horizons = Horizons::new(self, &judged, observer)?;
+        let bode = Bode::new(self)?;
         let inside = Inside::new(self, records)?;
         let sections = validation.outputs.par_iter().enumerate().map(|(index, output)| {
+            let spectra = spectra::figure(HALF, &judged, index, periods.as_ref().and_then(|periods| periods.split(index)));
+            let horizons = horizons.as_ref().map(|horizons| horizons.figure(HALF, index)).unwrap_or_default();
             Ok(format!(
-                "<section class=\"output\" id=\"output-{index}\"><h2><span>Output</span> {}</h2>\n{}{}{}{}</section>\n",
+                "<section class=\"output\" id=\"output-{index}\"><h2><span>Output</span> {}</h2>\n{}{}{}{}{}{}</section>\n",
                 encode_text(&output.name),
-                timeline.output(&output.name, index, records, &simulations),
+                timeline.output(&output.name, index),
+                panels("The error by frequency and by horizon", &(spectra + &horizons)),
                 panels("Residual tests and calibration", &residuals::panels(output)),
                 panels("Poles and branches of the heaviest state-space member", &super::feedback::panels(self, index)?),
+                panels("Bode plot, about the operating point", &bode.panels(&inside.low, index)),
                 panels("Inside the model, about its operating point", &inside.panels(index)?),
             ))
         });
@@ -82,7 +98,7 @@ impl Model {
             data = data(&validation, &options.sources),
             scores = scores(&validation),
             findings = findings(self, &validation),
-            inputs = timeline.inputs(self, records),
+            inputs = timeline.inputs(self),
             settings = settings(self),
             version = env!("CARGO_PKG_VERSION"),
         );
@@ -122,7 +138,8 @@ fn scores(validation: &Validation) -> String {
             output.linear.iter().map(|linear| format!("<tr class=\"linear\"><th>linear model<td>{}", cells(linear)));
         format!("<tr><th>{name}<td>{}{}{}\n", output.rows, cells(&output.scores), linear.collect::<String>())
     });
-    let head = "<th>Output<th>Rows scored<th>RMSE<th>Fit<th>NMSE<th>NLL<th>In 95% band";
+    let error = if validation.horizon.is_some() { "Prediction RMSE" } else { "RMSE" };
+    let head = format!("<th>Output<th>Rows scored<th>{error}<th>Fit<th>NMSE<th>NLL<th>In 95% band");
     format!("<table class=\"scores\"><thead><tr>{head}<tbody>{}</table>", rows.collect::<String>())
 }
 

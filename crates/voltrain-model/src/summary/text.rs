@@ -16,6 +16,7 @@ impl fmt::Display for Model {
             write!(f, ", precision {}, noise variance {}", Figure(precision), Figure(noise))?;
         }
         summary.sweeps.iter().try_for_each(|sweeps| write!(f, ", sweeps {sweeps}"))?;
+        summary.sample_rate.iter().try_for_each(|&rate| write!(f, ", at {:.6} Hz", Figure(rate)))?;
         if summary.updated_rows > 0 {
             write!(f, "; since updated with {} rows", summary.updated_rows)?;
         }

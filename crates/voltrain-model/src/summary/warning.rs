@@ -135,7 +135,7 @@ impl fmt::Display for Warning {
             }
             Self::Leads { input, output, samples } => write!(
                 f,
-                "{output} leads {input} by {samples} samples, so the model reads that far ahead; if that cannot be, align the columns"
+                "{output} leads {input} by {samples} samples, so the model reads that far ahead; if that cannot be, align the columns. An unstable plant under feedback looks the same: to control or linearise it, fit with --delay 0"
             ),
             Self::LongDelay { input, output, samples } => {
                 write!(

@@ -67,20 +67,22 @@ fn note(kind: FindingKind, message: String) -> Finding {
     Finding { kind, caution: false, message }
 }
 
-/// `misalignment` is asked only where the error is large.
+/// `misalignment` is asked only where the error of a simulation is large.
 pub(super) fn of(
     model: &Model,
     output: usize,
+    horizon: Option<usize>,
     result: &OutputValidation,
     misalignment: impl FnOnce() -> Option<Misalignment>,
 ) -> Vec<Finding> {
     if result.rows == 0 {
         return vec![caution(FindingKind::MissingRows, "it is missing in every row, so it has no scores".into())];
     }
-    let mut findings = errors(result, model.summary.outputs[output].held_out_rmse);
+    let mut findings =
+        errors(result, horizon, model.summary.outputs[output].held_out_rmse.filter(|_| horizon.is_none()));
     let large =
         findings.iter().any(|finding| matches!(finding.kind, FindingKind::PoorFit | FindingKind::WorseThanHeldOut));
-    if let Some(found) = large.then(misalignment).flatten() {
+    if let Some(found) = (large && horizon.is_none()).then(misalignment).flatten() {
         // Every other test would see only its effects, and suggest another cause.
         findings.retain(|finding| finding.kind == FindingKind::PoorFit);
         findings.insert(0, misaligned(model, found));
@@ -96,7 +98,9 @@ pub(super) fn of(
         };
         findings.push(note(FindingKind::NoInputCorrelation, message.into()));
     }
-    if let Some(test) = result.autocorrelation.as_ref().filter(|test| test.significant && test.peak.abs() >= FAINT) {
+    // The errors of forecasts that overlap are never white.
+    let whiteness = result.autocorrelation.as_ref().filter(|_| horizon.is_none_or(|horizon| horizon == 1));
+    if let Some(test) = whiteness.filter(|test| test.significant && test.peak.abs() >= FAINT) {
         let message = format!(
             "the residual is not white (autocorrelation {:.2} at lag {}): it holds coloured noise or model error",
             test.peak, test.peak_lag
@@ -112,7 +116,7 @@ pub(super) fn of(
     findings
 }
 
-fn errors(result: &OutputValidation, held_out: Option<f64>) -> Vec<Finding> {
+fn errors(result: &OutputValidation, horizon: Option<usize>, held_out: Option<f64>) -> Vec<Finding> {
     let scores = &result.scores;
     let mut findings = Vec::new();
     if let Some(explained) = scores.nmse_db.map(|db| 1.0 - 10f64.powf(db / 10.0)).filter(|&share| share < 0.5) {
@@ -137,9 +141,10 @@ fn errors(result: &OutputValidation, held_out: Option<f64>) -> Vec<Finding> {
         findings.push(caution(FindingKind::WorseThanLinear, "the linear model does better on this data".into()));
     }
     if scores.bias.abs() > scores.rmse * (3.0 / independent_rows(result).sqrt()).clamp(0.5, 0.95) {
+        let run = if horizon.is_some() { "prediction" } else { "simulation" };
         let side = if scores.bias > 0.0 { "above" } else { "below" };
         let message = format!(
-            "the measurements lie {} {side} the simulation on average; look for drift or a sensor offset",
+            "the measurements lie {} {side} the {run} on average; look for drift or a sensor offset",
             Figure(scores.bias.abs())
         );
         findings.push(caution(FindingKind::Offset, message));

@@ -13,6 +13,9 @@ pub use findings::{Finding, FindingKind};
 pub use range::Excursion;
 pub(crate) use range::FAR;
 pub use scores::{Coverage, Scores};
-pub use validate::{OutputValidation, Validation};
+pub use validate::{OutputValidation, Scoring, Validation};
 #[cfg(feature = "report")]
-pub(crate) use {scores::Z95, table::score_cells};
+pub(crate) use {
+    scores::{Z95, centred},
+    table::score_cells,
+};

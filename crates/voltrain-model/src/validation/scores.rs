@@ -94,7 +94,7 @@ pub(super) fn rms(values: &[f64]) -> f64 {
 }
 
 /// Subtracts the mean and turns NaN into zero. A constant becomes exactly zero.
-pub(super) fn centred(mut values: Vec<f64>) -> Vec<f64> {
+pub(crate) fn centred(mut values: Vec<f64>) -> Vec<f64> {
     let present = || values.iter().filter(|value| !value.is_nan());
     let first = present().next().copied().unwrap_or(0.0);
     let shift = present().map(|value| value - first).sum::<f64>() / present().count() as f64;

@@ -22,13 +22,18 @@ pub(crate) fn score_cells(scores: &Scores) -> [String; 5] {
 }
 
 impl Validation {
-    /// Which rows were simulated and which left out, as a sentence.
+    /// Which rows were simulated or predicted, and which left out, as a sentence.
     pub(crate) fn scope(&self) -> String {
         let Self { total_rows, records, skip, skipped_rows, .. } = self;
-        let scope = match (records, skip) {
-            (1, _) => format!("Free simulation of {total_rows} rows; {skipped_rows} warm-up rows left out."),
+        let run = match self.horizon {
+            None => "Free simulation of".into(),
+            Some(1) => "Prediction 1 step ahead of the measured outputs, for".into(),
+            Some(horizon) => format!("Prediction {horizon} steps ahead of the measured outputs, for"),
+        };
+        let scope = match records {
+            1 => format!("{run} {total_rows} rows; {skipped_rows} warm-up rows left out."),
             _ => format!(
-                "Free simulation of {total_rows} rows in {records} records; {skipped_rows} warm-up rows left out (the first {skip} of each)."
+                "{run} {total_rows} rows in {records} records; {skipped_rows} warm-up rows left out (the first {skip} of each)."
             ),
         };
         match self.initial_rows {
@@ -45,7 +50,8 @@ impl fmt::Display for Validation {
         if self.training_data {
             writeln!(f, "This is the training data, so the scores flatter the model.")?;
         }
-        let mut rows = vec![["output", "rows", "RMSE", "fit", "NMSE", "NLL", "in 95% band"].map(String::from).to_vec()];
+        let error = if self.horizon.is_some() { "prediction RMSE" } else { "RMSE" };
+        let mut rows = vec![["output", "rows", error, "fit", "NMSE", "NLL", "in 95% band"].map(String::from).to_vec()];
         let row = |name: &str, count: String, scores| [&[name.into(), count][..], &score_cells(scores)].concat();
         for output in &self.outputs {
             rows.push(row(&output.name, output.rows.to_string(), &output.scores));

@@ -16,12 +16,42 @@ use crate::{Error, Model, Record, Result, Simulation};
 /// An error this far below the output is rounding, whose correlations mean nothing.
 const ROUNDING: f64 = 1e-10;
 
+/// Which measured outputs a model may read while it is judged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scoring {
+    /// Only those that set its state, as in [`Model::simulate_from`].
+    Simulation {
+        /// At the start of each record.
+        initial_rows: usize,
+    },
+    /// All up to `horizon` rows before each, as in [`Model::predict`].
+    Prediction {
+        /// At least 1.
+        horizon: usize,
+    },
+}
+
+impl Scoring {
+    /// A prediction if there is a `horizon`, which leaves no use for `initial_rows`.
+    pub fn new(initial_rows: usize, horizon: Option<usize>) -> Result<Self> {
+        match (initial_rows, horizon) {
+            (_, None) => Ok(Self::Simulation { initial_rows }),
+            (0, Some(horizon)) => Ok(Self::Prediction { horizon }),
+            _ => {
+                Err(Error::bad_setting("initial-rows", initial_rows, "left out with a horizon, which reads every row"))
+            }
+        }
+    }
+}
+
 /// How a model does on some records. It displays as a short table with the findings.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Validation {
     /// One per output of the model.
     pub outputs: Vec<OutputValidation>,
+    /// How many rows ahead of the measurements the outputs were predicted. Absent if they were simulated.
+    pub horizon: Option<usize>,
     /// The number of records.
     pub records: usize,
     /// The rows in all records, scored or not.
@@ -51,7 +81,8 @@ pub struct OutputValidation {
     pub rows: usize,
     /// The rows after the skipped ones in which the output was not measured.
     pub missing_rows: usize,
-    /// The scores of [`Model::linear`] on the same rows. Its band is constant, from its held-out error.
+    /// The scores of [`Model::linear`] on the same rows. Its band is constant, from its held-out error. A prediction has
+    /// none.
     pub linear: Option<Scores>,
     /// What the scores and the tests mean, cautions first.
     pub findings: Vec<Finding>,
@@ -80,40 +111,55 @@ impl Model {
         initial_rows: usize,
         skip: Option<usize>,
     ) -> Result<Validation> {
-        self.validate_observed(records, initial_rows, skip, &|_| ControlFlow::Continue(()))
+        self.validate_observed(records, Scoring::Simulation { initial_rows }, skip, &|_| ControlFlow::Continue(()))
     }
 
-    /// [`Model::validate_from`], with an observer as in [`Model::simulate_observed`] for each simulation.
+    /// [`Model::validate`] for the predictions of [`Model::predict`]. Their errors are no measure of a simulation's, and
+    /// are often far smaller. `skip` is by default [`Model::warm_up_ahead`].
+    pub fn validate_ahead(&self, records: &[Record<'_>], horizon: usize, skip: Option<usize>) -> Result<Validation> {
+        self.validate_observed(records, Scoring::Prediction { horizon }, skip, &|_| ControlFlow::Continue(()))
+    }
+
+    /// Any of these, with an observer as in [`Model::simulate_observed`] for each record.
     pub fn validate_observed(
         &self,
         records: &[Record<'_>],
-        initial_rows: usize,
+        scoring: Scoring,
         skip: Option<usize>,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Validation> {
         let records: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
-        Ok(self.simulate_and_validate(&records, initial_rows, skip, observer)?.1)
+        Ok(self.run_and_validate(&records, scoring, skip, observer)?.1)
     }
 
-    pub(crate) fn simulate_and_validate(
+    pub(crate) fn run_and_validate(
         &self,
         records: &[Record<'_>],
-        initial_rows: usize,
+        scoring: Scoring,
         skip: Option<usize>,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<(Vec<Simulation>, Validation)> {
-        let skip = skip.unwrap_or(self.warm_up_after(initial_rows));
+        let (initial_rows, horizon) = match scoring {
+            Scoring::Simulation { initial_rows } => (initial_rows, None),
+            Scoring::Prediction { horizon } => (0, Some(horizon)),
+        };
+        horizon.map_or(Ok(()), |horizon| self.check_predictable(horizon))?;
+        let warm_up = horizon.map_or_else(|| self.warm_up_after(initial_rows), |horizon| self.warm_up_ahead(horizon));
+        let skip = skip.unwrap_or(warm_up);
         self.check_scorable(records, skip)?;
         let inputs: Vec<_> = records.iter().map(Record::inputs).collect();
         let simulate = |model: &Model, bands| {
             let run = |record: &Record<'_>| {
+                if let Some(horizon) = horizon {
+                    return model.predict_checked(*record, horizon, observer);
+                }
                 let first = record.outputs().get(..initial_rows.min(record.samples()), ..);
                 model.simulate_observed(record.inputs(), first, bands, observer)
             };
             records.iter().map(run).collect::<Result<Vec<_>>>()
         };
         let simulations = simulate(self, true)?;
-        let linear = self.linear().map(|linear| simulate(&linear, false)).transpose()?;
+        let linear = self.linear().filter(|_| horizon.is_none()).map(|linear| simulate(&linear, false)).transpose()?;
         let longest = records.iter().map(Record::samples).max().unwrap_or(0);
         let max_lag = (2 * self.warm_up() + 100).min(longest / 2);
         let input =
@@ -121,6 +167,7 @@ impl Model {
         let comparison = Comparison {
             model: self,
             records,
+            horizon,
             skip,
             max_lag,
             means: simulations.iter().map(Simulation::mean).collect(),
@@ -133,6 +180,7 @@ impl Model {
         let validation = Validation {
             training_data: excursions.is_empty() && self.has_training_outputs(records),
             outputs,
+            horizon,
             records: records.len(),
             total_rows: records.iter().map(Record::samples).sum(),
             initial_rows: if self.behaviours().any(|member| member.has_feedback()) { initial_rows } else { 0 },
@@ -168,6 +216,7 @@ impl Model {
 struct Comparison<'a> {
     model: &'a Model,
     records: &'a [Record<'a>],
+    horizon: Option<usize>,
     skip: usize,
     max_lag: usize,
     means: Vec<MatRef<'a, f64>>,
@@ -210,7 +259,8 @@ impl Comparison<'_> {
             autocorrelation: residual.as_ref().map(Signal::whiteness),
             input_correlations: model.inputs.par_iter().zip(&self.inputs).filter_map(against).collect(),
         };
-        result.findings = super::findings::of(model, output, &result, || self.misalignment(output, &result));
+        result.findings =
+            super::findings::of(model, output, self.horizon, &result, || self.misalignment(output, &result));
         result
     }
 

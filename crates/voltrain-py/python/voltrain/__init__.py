@@ -9,9 +9,10 @@ Rows are samples of a time series, evenly spaced. Never shuffle them.
 from ._errors import DataWarning, ExtrapolationWarning, FitWarning, NotFittedError, VoltrainWarning
 from ._estimator import Learner, Volterra, load
 from ._native import VERSION
-from ._results import FrequencyResponse, Report, Simulation, Validation
+from ._resample import resample
+from ._results import FrequencyResponse, Linearization, Report, Simulation, Validation
 from ._stream import Stream
-from ._table import Table, read
+from ._table import Table, read, write_wav
 
 __version__ = VERSION
 
@@ -21,6 +22,7 @@ __all__ = [
     "FitWarning",
     "FrequencyResponse",
     "Learner",
+    "Linearization",
     "NotFittedError",
     "Report",
     "Simulation",
@@ -31,4 +33,6 @@ __all__ = [
     "VoltrainWarning",
     "load",
     "read",
+    "resample",
+    "write_wav",
 ]

@@ -9,13 +9,15 @@ from contextlib import nullcontext
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._complex import is_complex
 from ._errors import FitWarning, warn
 from ._kernels import Inspectable
 from ._progress import progress_line
-from ._signals import Side, Signals, as_array, names_of, split, times_of
+from ._signals import Side, Signals, as_array, rate_of, split, times_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -57,6 +59,7 @@ class Volterra(Inspectable):
     warm_start : Continue from a fitted estimator, from a model file or, if True, from this estimator's last fit.
         Not for "auto".
     memory_limit : Refuse a fit that needs more bytes than this; by default the memory of the machine.
+    sample_rate : The samples per second, by default from a pandas index of times. Data at another rate is refused.
     seed : The seed of the random starts; by default 0, so a fit always repeats.
     n_jobs : The number of threads. -1 uses every core, and -2 all but one. None is ``OMP_NUM_THREADS``, which joblib
         sets in its workers, or else every core. It does not change the result.
@@ -90,6 +93,7 @@ class Volterra(Inspectable):
         truncation: float | None = None,
         warm_start: bool | Volterra | str | PathLike[str] = False,
         memory_limit: int | None = None,
+        sample_rate: float | None = None,
         seed: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -116,6 +120,7 @@ class Volterra(Inspectable):
         self.truncation = truncation
         self.warm_start = warm_start
         self.memory_limit = memory_limit
+        self.sample_rate = sample_rate
         self.seed = seed
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -133,18 +138,23 @@ class Volterra(Inspectable):
         Parameters
         ----------
         u : The inputs, as samples or samples × inputs; or a list of such arrays, one per experiment.
-            NaN marks an unknown value, and a pandas index of times shows where rows were lost.
+            NaN marks an unknown value, and a pandas index of times shows the sample rate and where rows were lost.
+            A complex signal is two channels.
         y : The outputs, likewise. NaN marks a sample that was not measured.
         input_names, output_names : By default those of pandas objects. The command line finds columns by them.
         """
         all_inputs, all_outputs = split(u, y)
         start = self._warm_start_model()
-        inputs = Side("u", names_of(all_inputs[0]))
-        outputs = Side("y", names_of(all_outputs[0]))
+        inputs = Side.of("u", all_inputs[0])
+        outputs = Side.of("y", all_outputs[0])
         if start is not None:
             inputs, outputs = inputs.continuing(start.input_names), outputs.continuing(start.output_names)
         experiments = [(inputs.array(u), outputs.array(y), times_of(u)) for u, y in zip(all_inputs, all_outputs)]
+        rates = [rate for rate in map(rate_of, all_inputs) if rate]
+        if self.sample_rate is None and rates and not _native.same_rate(min(rates), max(rates)):
+            raise ValueError(f"the experiments are sampled at {min(rates):g} to {max(rates):g} Hz; resample them to one")
         settings = self.get_params() | {
+            "sample_rate": next(iter(rates), None) if self.sample_rate is None else self.sample_rate,
             "basis": None if self.basis is None else as_array(self.basis, "basis"),
             "warm_start": start,
             "input_names": inputs.names if input_names is None else input_names,
@@ -152,7 +162,15 @@ class Volterra(Inspectable):
         }
         with progress_line() if self.verbose else nullcontext() as show:
             model = _native.fit(experiments, settings, show, self.n_jobs)
-        self._adopt(model, flat=experiments[0][1].ndim == 1)
+        first = all_outputs[0]
+        all_complex = is_complex(first) and experiments[0][1].size == 2 * np.size(first)
+        self._adopt(
+            model,
+            flat=experiments[0][1].ndim == 1,
+            complex=all_complex,
+            complex_flat=all_complex and np.ndim(first) == 1,
+            timed=all(_native.same_rate(rate, model.sample_rate or rate) for rate in rates),
+        )
         warn(model.warnings, FitWarning)
         return self
 
@@ -178,7 +196,7 @@ class Volterra(Inspectable):
         if self._state is None:
             return self.fit(u, y)
         model, layout = self._state
-        updated, warnings = model.updated(layout.experiments(u, y), forgetting, self.n_jobs)
+        updated, warnings = model.updated(layout.experiments(model, u, y), forgetting, self.n_jobs)
         warn(warnings, FitWarning)
         self._state = updated, layout
         return self
@@ -239,7 +257,7 @@ class Learner:
     def process(self, u: Signals, y: Signals) -> None:
         """Take the next rows."""
         layout = self._start._layout
-        self._learner.process(layout.inputs.array(u), layout.outputs.array(y), self._start.n_jobs)
+        self._learner.process(layout.checked(self._start._model, u), layout.outputs.array(y), self._start.n_jobs)
         self._warn()
 
     def new_record(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -31,16 +31,21 @@ def _not_fitted() -> NotFittedError:
     return _sklearn.NotFittedError(message)
 
 
+def _listed(runs: Iterable[Simulation]) -> Simulation:
+    """One result with a list in each field, from one for each experiment."""
+    return Simulation(*(None if part[0] is None else list(part) for part in zip(*runs)))
+
+
 class Fitted:
     """The part of ``Volterra`` that holds a model. The model is immutable, so copies of an estimator share it."""
 
     n_jobs: int | None
     _state: tuple[_native.Model, Layout] | None = None
 
-    def _adopt(self, model: _native.Model, flat: bool) -> None:
+    def _adopt(self, model: _native.Model, flat: bool, **form: bool) -> None:
         inputs = Side("u", model.input_names)
         outputs = Side("y", model.output_names)
-        self._state = model, Layout(inputs, outputs, model.output_names, flat)
+        self._state = model, Layout(inputs, outputs, model.output_names, flat, **form)
 
     def _with(self, model: _native.Model) -> Self:
         """A copy of this estimator with another model of the same signals."""
@@ -100,6 +105,11 @@ class Fitted:
         return self._model.warm_up
 
     @property
+    def sample_rate_(self) -> float | None:
+        """The samples per second of the training data, if that is known."""
+        return self._model.sample_rate
+
+    @property
     def summary_(self) -> SimpleNamespace:
         """What the fit chose and found: ``members``, ``inputs``, ``outputs``, ``warnings`` and more."""
         summary: SimpleNamespace = attributes(self._model.summary())
@@ -126,7 +136,7 @@ class Fitted:
         model, layout = self._state or self._fitted()
         if type(u) is not np.ndarray and is_several(u):
             return [self.predict(one) for one in u]
-        mean, warnings = model.predict(layout.inputs.array(u), self.n_jobs)
+        mean, warnings = model.predict(layout.checked(model, u), self.n_jobs)
         if warnings:
             warn(warnings, ExtrapolationWarning)
         return layout.like(u, mean)
@@ -139,13 +149,25 @@ class Fitted:
         model, layout = self._fitted()
         if is_several(u):
             pairs = zip(u, [None] * len(u) if first is None else split(u, first)[1])
-            parts = zip(*(self._simulate(one, its_first, with_bands) for one, its_first in pairs))
-            return Simulation(*(None if part[0] is None else list(part) for part in parts))
+            return _listed(self._simulate(one, its_first, with_bands) for one, its_first in pairs)
         outputs = None if first is None else layout.outputs.array(first)
-        results, warnings = model.simulate(layout.inputs.array(u), outputs, with_bands, self.n_jobs)
+        return self._shaped(u, *model.simulate(layout.checked(model, u), outputs, with_bands, self.n_jobs))
+
+    def _shaped(self, u: Signals, results: list[Array], warnings: list[str]) -> Simulation:
         warn(warnings, ExtrapolationWarning)
-        mean, *bands = (layout.like(u, result) for result in results)
-        return Simulation(mean, *(bands or [None, None]))
+        bands = [self._layout.like(u, result, deviations=True) for result in results[1:]]
+        return Simulation(self._layout.like(u, results[0]), *(bands or [None, None]))
+
+    def predict_ahead(self, u: Signals, y: Signals, horizon: int) -> Simulation:
+        """Predict each row n from ``u``, and from the measured ``y`` through row n - ``horizon``.
+
+        NaN in ``y`` is passed over. The result has the ``mean``, ``sd`` and ``model_sd`` of ``simulate``.
+        """
+        model, layout = self._fitted()
+        if is_several(u):
+            return _listed(self.predict_ahead(one, its_y, horizon) for one, its_y in zip(*split(u, y)))
+        arrays = layout.checked(model, u), layout.outputs.array(y)
+        return self._shaped(u, *model.predict_ahead(*arrays, horizon, self.n_jobs))
 
     def draw(self, seed: int = 0) -> Self:
         """One system that could have made the data, as a new estimator without bands."""
@@ -156,10 +178,10 @@ class Fitted:
         model, layout = self._fitted()
         if n_samples < 1 or is_several(u):
             raise ValueError("sample_y takes one experiment, and n_samples of at least 1")
-        u = layout.inputs.array(u)
-        draws = [model.draw(seed + k, self.n_jobs).predict(u, self.n_jobs) for k in range(n_samples)]
+        inputs = layout.checked(model, u)
+        draws = [model.draw(seed + k, self.n_jobs).predict(inputs, self.n_jobs) for k in range(n_samples)]
         warn(draws[0][1], ExtrapolationWarning)
-        return np.stack([layout.shaped(response) for response, _ in draws], axis=-1)
+        return np.stack([layout.like(u, response) for response, _ in draws], axis=-1)
 
     def linear(self) -> Self | None:
         """The linear model that the fit compared itself with, as a new estimator without bands, if there is one."""
@@ -167,17 +189,19 @@ class Fitted:
         return None if linear is None else self._with(linear)
 
     def stream(self) -> Stream:
-        """A simulator that keeps its history between calls."""
+        """A simulator that keeps its history between calls, takes measurements and forecasts."""
         return Stream(*self._fitted())
 
-    def validate(self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0) -> Validation:
+    def validate(self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, horizon: int | None = None) -> Validation:
         """Simulate from ``u`` alone and compare with ``y``: errors, band coverage and residual tests.
 
         The first ``skip`` rows of each experiment are not scored, by default ``warm_up_``. Nor are NaN outputs.
         The outputs in the first ``initial_rows`` set the state of state-space members, which then need no warm-up.
+        With a ``horizon``, the scores are those of ``predict_ahead``, which reads ``y``.
         """
         model, layout = self._fitted()
-        return Validation(*model.validate(layout.experiments(u, y), skip, initial_rows, self.n_jobs), layout.flat)
+        experiments = layout.experiments(model, u, y)
+        return Validation(*model.validate(experiments, skip, initial_rows, horizon, self.n_jobs), layout.flat)
 
     def score(self, u: Signals, y: Signals, *, skip: int = 0, initial_rows: int = 0) -> float:
         """R², averaged over the outputs that were measured.
@@ -193,21 +217,33 @@ class Fitted:
         return float(np.mean(scores))
 
     def report(
-        self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, sources: Sequence[str] = ()
+        self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, horizon: int | None = None, sources: Sequence[str] = ()
     ) -> Report:
         """``validate`` as an HTML page, with plots, kernels and settings. ``sources`` names the data in its heading."""
         model, layout = self._fitted()
         sources = [sources] if isinstance(sources, str) else sources
-        page, validation = model.report(layout.experiments(u, y), skip, initial_rows, sources, self.n_jobs)
+        page, validation = model.report(layout.experiments(model, u, y), skip, initial_rows, horizon, sources, self.n_jobs)
         return Report(page, Validation(*validation, layout.flat))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a model file, which ``voltrain.load`` and the command line open."""
         self._model.save(path)
 
-    def to_c(self, prefix: str = _native.DEFAULT_C_PREFIX) -> str:
-        """The mean of the model as C99 source that needs no library. Its names start with ``prefix``."""
-        return self._model.to_c(prefix, self.n_jobs)
+    def to_c(self, prefix: str = _native.DEFAULT_C_PREFIX, *, float: int = 64) -> str:
+        """The mean of the model as C99 source that needs no library.
+
+        Its names start with ``prefix``, and its numbers have ``float`` bits: 32 or 64.
+        """
+        return self._model.to_c(prefix, float, self.n_jobs)
+
+    def to_fmu(
+        self, path: str | PathLike[str], prefix: str = _native.DEFAULT_C_PREFIX, *, float: int = 64, sources_only: bool = False
+    ) -> None:
+        """Write the mean of the model as an FMI 2.0 co-simulation unit named ``prefix``.
+
+        It needs a C compiler, unless it is to hold ``sources_only``.
+        """
+        self._model.to_fmu(path, prefix, float, sources_only, self.n_jobs)
 
     def to_json(self) -> str:
         """The mean of the model as JSON that a few lines in any language evaluate."""

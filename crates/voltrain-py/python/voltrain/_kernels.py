@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -11,16 +12,19 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._fitted import Fitted
-from ._results import FrequencyResponse
-from ._signals import Array, Signals, as_array
+from ._results import FrequencyResponse, Linearization
+from ._signals import Array, Signals, as_array, real_channels
+
+
+def _levels(about: ArrayLike | None) -> list[float] | None:
+    return None if about is None else list(as_array(real_channels(about), "about").ravel())
 
 
 class Inspectable(Fitted):
     """The part of ``Volterra`` that reads kernels. Results end in an axis for the outputs, as predictions do."""
 
     def _expansion(self, about: ArrayLike | None, bands: bool) -> _native.Expansion:
-        levels = None if about is None else as_array(about, "about").ravel().tolist()
-        return _native.Expansion(self._model, levels, bands, self.n_jobs)
+        return _native.Expansion(self._model, _levels(about), bands, self.n_jobs)
 
     def _input(self, input: int | str) -> int:
         names = self._model.input_names
@@ -94,6 +98,18 @@ class Inspectable(Fitted):
         shaped = self._layout.shaped
         return FrequencyResponse(shaped(gain), shaped(phase), None if sd is None else shaped(sd))
 
+    def linearize(self, about: ArrayLike | None = None, *, states: int | None = None) -> Linearization:
+        """A small linear state-space model for deviations from constant inputs at the levels ``about``.
+
+        By default those are ``operating_point_``. It has at most so many ``states``, and by default the fewest that
+        the model's own uncertainty can tell apart.
+        """
+        fields = json.loads(_native.linearize(self._model, _levels(about), states, self.n_jobs))
+        n, p, outputs = len(fields["A"]), len(fields["input"]), len(fields["output"])
+        shapes = {"A": (n, n), "B": (n, p), "C": (outputs, n), "D": (outputs, p), "input": (p,), "output": (outputs,)}
+        arrays = {name: np.reshape(fields[name], shape) for name, shape in shapes.items()}
+        return Linearization(**(fields | arrays))
+
     def steady_state(self, levels: Signals, return_std: bool = False) -> Any:
         """Where the outputs settle while the inputs stay at each row of ``levels``.
 
@@ -103,7 +119,7 @@ class Inspectable(Fitted):
         if return_std:
             self._require_bands()
         tables = _native.steady_state(model, np.atleast_1d(layout.inputs.array(levels)), self.n_jobs)
-        results = tuple(layout.like(levels, table) for table in tables if table is not None)
+        results = tuple(layout.like(levels, table, k > 0) for k, table in enumerate(tables) if table is not None)
         return results if return_std else results[0]
 
     def order_contributions(self, u: Signals) -> Array:
@@ -112,4 +128,4 @@ class Inspectable(Fitted):
         The expansion is about ``operating_point_``.
         """
         model, layout = self._fitted()
-        return layout.shaped(_native.order_contributions(model, layout.inputs.array(u), self.n_jobs))
+        return layout.shaped(_native.order_contributions(model, layout.checked(model, u), self.n_jobs))

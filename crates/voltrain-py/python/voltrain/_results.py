@@ -20,7 +20,7 @@ def attributes(text: str) -> Any:
 
 
 class Simulation(NamedTuple):
-    """The response to an input. Both standard deviations are None for a model without bands."""
+    """The response to an input, simulated or predicted. Both standard deviations are None for a model without bands."""
 
     #: The expected output.
     mean: Signals
@@ -39,6 +39,28 @@ class FrequencyResponse(NamedTuple):
     phase: Array
     #: The root-mean-square distance of H from its mean, or None for a model without bands.
     sd: Array | None
+
+
+class Linearization(NamedTuple):
+    """``x[n+1] = A x[n] + B (u[n] - input)`` and ``y[n] = output + C x[n] + D (u[n] - input)``.
+
+    The first five fields are the arguments of python-control's ``ss``.
+    """
+
+    A: Array
+    B: Array
+    C: Array
+    D: Array
+    #: The seconds between samples, or 1 if the model has no sample rate.
+    dt: float
+    #: The level of each input.
+    input: Array
+    #: The level of each output.
+    output: Array
+    #: How many samples late its outputs come, as those of a stream do.
+    latency: int
+    #: Whether the model stands still at these levels. If not, it also drifts, which the matrices leave out.
+    at_rest: bool
 
 
 class Validation:

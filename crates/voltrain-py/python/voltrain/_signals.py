@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Optional
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _complex, _native
+
 Array = NDArray[np.float64]
 #: Samples or samples × channels, as an array, a list or a pandas object; or a list of these, one per experiment.
 Signals = Any
@@ -57,6 +59,13 @@ def as_array(data: Any, what: str) -> Array:
         raise ValueError(f"{what} must hold real numbers: {error}") from None
 
 
+def real_channels(data: Any) -> Any:
+    """The same, with two real channels for each complex one."""
+    if not _complex.is_complex(data):
+        return data
+    return _complex.split_frame(data) if is_pandas(data) else _complex.split_array(data)
+
+
 def names_of(data: Any) -> list[str] | None:
     """The labels of a pandas object, if all are strings."""
     if not is_pandas(data):
@@ -80,6 +89,24 @@ def times_of(data: Any) -> Array | None:
     return times
 
 
+def seconds_of(data: Any) -> Array | None:
+    """The time of each row in seconds, if a pandas index holds dates, is named as a time, or has unnamed floats."""
+    if not is_pandas(data) or len(data) < 2:
+        return None
+    index = data.index
+    if index.dtype.kind not in "iuf":
+        return times_of(data)
+    unnamed = 1.0 if index.dtype.kind == "f" else None
+    unit = _native.seconds_in_column(index.name) if isinstance(index.name, str) else unnamed
+    return None if unit is None else unit * index.to_numpy(dtype=_FLOAT, na_value=np.nan)
+
+
+def rate_of(data: Any) -> float | None:
+    """The sample rate in hertz that a pandas index shows."""
+    seconds = seconds_of(data)
+    return None if seconds is None else _native.sample_rate(seconds)
+
+
 class Side(NamedTuple):
     """The inputs or the outputs of a model."""
 
@@ -88,6 +115,15 @@ class Side(NamedTuple):
     #: Absent if the signals had none, so that only their positions count.
     names: list[str] | None
 
+    @classmethod
+    def of(cls, symbol: str, data: Any) -> Side:
+        """With the names that ``data`` has, or those of its real and imaginary parts."""
+        channels = real_channels(data)
+        names = names_of(channels)
+        if names is None and channels is not data and not is_pandas(data):
+            names = _complex.channel_names([f"{symbol}{k + 1}" for k in range(channels.shape[1] // 2)])
+        return cls(symbol, names)
+
     def continuing(self, names: list[str]) -> Side:
         """The side of a fit that starts from a model with these names."""
         side = Side(self.symbol, names)
@@ -95,11 +131,14 @@ class Side(NamedTuple):
 
     def goes_by_position(self, labels: list[str]) -> bool:
         """Whether the names are those that unnamed signals get, such as u1, and no label is of that kind."""
-        numbered = self.names == [f"{self.symbol}{k + 1}" for k in range(len(self.names or []))]
+        names = _complex.signal_names(self.names or []) or self.names
+        numbered = names == [f"{self.symbol}{k + 1}" for k in range(len(names or []))]
         return numbered and not any(re.fullmatch(rf"{self.symbol}\d+", label) for label in labels)
 
     def array(self, data: Any) -> Array:
         """Named columns are found by name."""
+        if type(data) is not np.ndarray or data.dtype is not _FLOAT:
+            data = real_channels(data)
         if type(data) is not np.ndarray and self.names and (found := names_of(data)) and found != self.names:
             if set(self.names) <= set(found) and data.ndim == 2:
                 data = data[self.names]
@@ -114,7 +153,7 @@ class Side(NamedTuple):
         """One sample as 1 × channels. A row of a data frame is read by name."""
         if is_pandas(sample) and sample.ndim == 1:
             return self.array(sample.to_frame().T)
-        return as_array(sample, self.symbol).reshape(1, -1)
+        return as_array(real_channels(sample), self.symbol).reshape(1, -1)
 
 
 Experiment = tuple[Array, Array, Optional[Array]]
@@ -141,19 +180,39 @@ class Layout(NamedTuple):
     output_names: list[str]
     #: Whether results have no axis for the outputs, because there is one and it came without.
     flat: bool
+    #: Whether the outputs came as complex signals, and if so whether as one without an axis.
+    complex: bool = False
+    complex_flat: bool = False
+    #: Whether a pandas index is believed about the sample rate. It is not if the fit was told otherwise.
+    timed: bool = True
 
-    def experiments(self, u: Signals, y: Signals) -> list[Experiment]:
-        return [(self.inputs.array(u), self.outputs.array(y), times_of(u)) for u, y in zip(*split(u, y))]
+    def checked(self, model: _native.Model, u: Any) -> Array:
+        """The inputs of one experiment, unless their index shows another sample rate than the model's."""
+        if type(u) is not np.ndarray and self.timed and model.sample_rate and (rate := rate_of(u)):
+            model.check_sample_rate(rate)
+        return self.inputs.array(u)
+
+    def experiments(self, model: _native.Model, u: Signals, y: Signals) -> list[Experiment]:
+        return [(self.checked(model, u), self.outputs.array(y), times_of(u)) for u, y in zip(*split(u, y))]
 
     def shaped(self, values: Array) -> Array:
         """``values`` ends in an axis for the outputs."""
         return values[..., 0] if self.flat else values
 
-    def like(self, u: Any, values: Array) -> Any:
-        """Samples × outputs as an array, or on the index of ``u`` if that is a pandas object."""
+    def like(self, u: Any, values: Array, deviations: bool = False) -> Any:
+        """Samples × outputs as an array, or on the index of ``u`` if that is a pandas object.
+
+        The deviation of a complex output is its root-mean-square distance from its mean.
+        """
+        names, flat = self.output_names, self.flat
+        # A model from a file knows only its names, and answers a complex input with complex outputs.
+        if self.complex or (not flat and _complex.signal_names(names) and _complex.is_complex(u)):
+            values = np.hypot(values[:, ::2], values[:, 1::2]) if deviations else _complex.joined(values)
+            names = _complex.signal_names(names) or names[::2]
+            flat = self.complex_flat if self.complex else len(names) == 1
         if type(u) is np.ndarray or not is_pandas(u):
-            return values[:, 0] if self.flat else values
+            return values[:, 0] if flat else values
         pandas = sys.modules["pandas"]
-        if self.flat:
-            return pandas.Series(values[:, 0], index=u.index, name=self.output_names[0], copy=False)
-        return pandas.DataFrame(values, index=u.index, columns=self.output_names, copy=False)
+        if flat:
+            return pandas.Series(values[:, 0], index=u.index, name=names[0], copy=False)
+        return pandas.DataFrame(values, index=u.index, columns=names, copy=False)

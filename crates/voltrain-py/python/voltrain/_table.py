@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from . import _native
 from ._errors import DataWarning, warn
 from ._results import attributes
-from ._signals import Array
+from ._signals import Array, Signals, as_array, real_channels
 
 
 class Table:
@@ -24,7 +24,7 @@ class Table:
         self._table = table
         #: The unit of each signal, or None where the file gives none.
         self.units: dict[str, str | None] = dict(table.signals)
-        #: Samples per second, if the format states it, as WAV does.
+        #: Samples per second, if the format states it, as WAV does, or a time column shows it.
         self.sample_rate: float | None = table.sample_rate
 
     def __getitem__(self, names: str | Sequence[str]) -> Array:
@@ -95,3 +95,10 @@ def read(
     table = _native.Table(path, no_header, options)
     warn((f"{os.fspath(path)}: {note}" for note in table.notes), DataWarning)
     return Table(table)
+
+
+def write_wav(path: str | os.PathLike[str], signals: Signals, sample_rate: float) -> None:
+    """Write samples, or samples × channels, as a WAV file of 32-bit floats, unscaled and unclipped."""
+    if not 1 <= sample_rate < 2**32 or sample_rate != int(sample_rate):
+        raise ValueError(f"sample_rate is {sample_rate}; a WAV file needs a whole number of hertz above 0")
+    _native.write_wav(path, as_array(real_channels(signals), "signals"), int(sample_rate))

@@ -80,6 +80,17 @@ impl Local<'_> {
         self.steady
     }
 
+    /// The same about a state that stands still at these levels, stable or not, if there is one. It has no bands.
+    pub fn at_rest(&self) -> Option<Self> {
+        let point = Point::equilibrium(self.model, &self.point.x, &self.levels, None)?;
+        Some(Self { point, neighbours: Vec::new(), levels: self.levels.clone(), ..*self })
+    }
+
+    /// The outputs there.
+    pub fn outputs(&self) -> &[f64] {
+        &self.point.outputs
+    }
+
     /// The state about which the model is expanded.
     pub fn state(&self) -> &[f64] {
         &self.point.x

@@ -20,11 +20,18 @@ impl Model {
     /// If the number of inputs is wrong.
     pub fn held(&self, inputs: &[f64]) -> State {
         let mut state = self.state_unchecked(&self.parts.start);
-        self.settle(&mut state, inputs);
+        self.hold(&mut state, inputs);
         state
     }
 
-    fn settle(&self, state: &mut State, inputs: &[f64]) {
+    /// Turns `state` into the one that [`Model::held`] gives, without allocating.
+    ///
+    /// # Panics
+    /// As [`Model::step`] does.
+    pub fn hold(&self, state: &mut State, inputs: &[f64]) {
+        state.x.copy_from_slice(&self.parts.start);
+        state.loudness = 1.0;
+        state.age = 0.0;
         for _ in 0..self.parts.settling {
             self.step(state, inputs);
             state.age = 0.0;
@@ -90,8 +97,6 @@ impl Stream {
 
     /// Forgets all inputs: the next sample is the first.
     pub fn reset(&mut self) {
-        self.state.x.copy_from_slice(&self.model.parts.start);
-        self.state.loudness = 1.0;
         self.state.age = 0.0;
         self.lines.iter_mut().for_each(VecDeque::clear);
     }
@@ -105,7 +110,7 @@ impl Stream {
             self.delayed[input] = line.pop_front().unwrap_or(inputs[input]);
         }
         if self.state.age == 0.0 {
-            self.model.settle(&mut self.state, &self.delayed);
+            self.model.hold(&mut self.state, &self.delayed);
         }
         Ok(self.model.step(&mut self.state, &self.delayed))
     }

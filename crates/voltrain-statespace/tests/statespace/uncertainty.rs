@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use voltrain_statespace::faer::{Mat, MatRef, mat};
 use voltrain_statespace::lift::Record;
 use voltrain_statespace::{
-    Belief, Data, Estimates, Filter, Fit, Identified, Limit, Model, Parts, Penalty, Prior, Refinement, Spline,
+    Belief, Data, Disturbances, Estimates, Filter, Fit, Identified, Limit, Model, Parts, Penalty, Prior, Refinement,
+    Spline,
 };
 
 use crate::support::{gaussian, normalised, random_parts, rms};
@@ -237,12 +238,19 @@ fn a_state_is_found_behind_a_saturated_output() {
 #[test]
 fn the_filter_reaches_the_fixed_point_of_riccati_and_passes_over_gaps() {
     let walk = Model::new(Parts::linear(1, mat![[1.0, 0.0, 0.0], [1.0, 0.0, 0.0]])).unwrap();
-    let mut filter = Filter { state: walk.state(&[0.0]).unwrap(), covariance: mat![[100.0]] };
-    let mut step = |measured: f64| filter.step(&walk, &[0.0], &[measured], mat![[1.0]].as_ref(), &[2.0]).unwrap()[0];
+    let disturbances = Disturbances { start: mat![[100.0]], on_states: 0.01, on_inputs: 0.0, on_outputs: vec![2.0] };
+    let mut filter = Filter::new(&walk, disturbances).unwrap();
+    let mut state = walk.state(&[0.0]).unwrap();
+    let mut step = |measured: f64| {
+        walk.step(&mut state, &[0.0]);
+        filter.update(&walk, &mut state, |_| measured);
+        2.0 * (1.0 + filter.doubts(0)[0])
+    };
     // P = P R / (P + R) + Q has the root 2.
     assert!(((0..60).map(|_| step(5.0)).fold(0.0, |_, last| last) - 4.0).abs() < 1e-12);
     assert!((step(f64::NAN) - 4.0).abs() < 1e-12 && (step(10.0) - 5.0).abs() < 1e-12);
-    assert!((filter.state.outputs()[0] - 5.0).abs() < 1e-9 && (filter.state.x[0] - 8.0).abs() < 1e-9);
+    assert!((state.outputs()[0] - 5.0).abs() < 1e-9 && (state.x[0] - 8.0).abs() < 1e-9);
+    assert!((filter.gains(0)[0] - 0.6).abs() < 1e-12 && (filter.doubts(0)[1] - 1.1).abs() < 1e-12);
 }
 
 #[test]

@@ -41,8 +41,10 @@ pub(super) fn fit(plan: &Plan<'_>, given: &Signals<'_>, watch: Watch<'_>) -> Res
     parts.summary.warnings.extend(diagnose::gaps_and_constants(given));
     parts.summary.warnings.extend(diagnose::inputs(&signals, plan.keep_all_rows)?);
     parts.summary.warnings.extend(prepared.findings.iter().cloned());
+    let (fitted, beliefs): (Vec<_>, Vec<_>) = fitted.into_iter().unzip();
     fitted.into_iter().for_each(|group| parts.append(group));
-    parts.into_model(&given.outputs, &signals)?.with_lead(prepared.lead)
+    let model = parts.into_model(&given.outputs, &signals)?.with_lead(prepared.lead)?;
+    super::predictor::learn(model, data, &beliefs.concat())
 }
 
 /// Fits a group of outputs until the review has nothing to change. Most records need one round.
@@ -52,7 +54,7 @@ fn settle(
     mut beliefs: Vec<Belief>,
     group: &Range<usize>,
     watch: Watch<'_>,
-) -> Result<Parts> {
+) -> Result<(Parts, Vec<Belief>)> {
     let Reviewer { plan, data, .. } = *reviewer;
     let mut round = 0;
     loop {
@@ -65,7 +67,7 @@ fn settle(
             let errors = parts.summary.outputs.iter().map(|fit| fit.held_out_rmse.unwrap_or(fit.training_rmse));
             let found = own.iter().zip(errors).flat_map(|(belief, rmse)| belief.findings(data, signals, rmse));
             parts.summary.warnings.splice(0..0, found.collect::<Vec<_>>());
-            return Ok(parts);
+            return Ok((parts, own.to_vec()));
         }
         round += 1;
     }

@@ -11,6 +11,7 @@ mod fixed;
 mod linear;
 mod output;
 mod parts;
+mod predictor;
 mod prepare;
 mod review;
 mod round;
@@ -57,9 +58,12 @@ impl Plan<'_> {
         let signals = Signals::new(records, self)?;
         let watch = Watch::new(observer);
         let model = match &self.fixed {
-            Some(fixed) => fixed::fit(self, fixed, &signals, watch),
-            None => auto::fit(self, &signals, watch),
-        }?;
+            Some(fixed) => match fixed::fit(self, fixed, &signals, watch)? {
+                model if model.has_bands() => model.with_errors_from(records)?,
+                model => model,
+            },
+            None => auto::fit(self, &signals, watch)?,
+        };
         self.check_cost(&model)?;
         Ok(model)
     }

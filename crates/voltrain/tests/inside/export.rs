@@ -7,10 +7,10 @@ use std::process::Command;
 use serde_json::Value;
 use voltrain::faer::Mat;
 use voltrain::lift::Lifting;
-use voltrain::{DEFAULT_C_PREFIX, Model};
+use voltrain::{DEFAULT_C_PREFIX, Error, FmuOptions, Model, Precision};
 
 use crate::feedback::with_feedback;
-use crate::support::{DEFAULT, MIXED, assert_close, assorted, mixture, noise, paper, record};
+use crate::support::{DEFAULT, MIXED, QUIET, assert_close, assorted, mixture, noise, paper, record};
 
 const STRICT: [&str; 6] = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-O2"];
 
@@ -51,6 +51,87 @@ fn the_c_compiles_without_warnings_and_equals_the_simulation() {
             run(folder, Command::new(folder.join("run")).stdin(File::open(folder.join("u.txt")).unwrap()))
         });
     }
+}
+
+/// Runs a model on 300 rows, with a NaN in row 0, a NaN in row 50 and an infinity in row 51. It prints the size of the
+/// state, and then the last outputs.
+const GLITCHY: &str = r#"#include <math.h>
+#include <stdio.h>
+#include "model.c"
+int main(void) {
+    static voltrain_state state;
+    REAL u[VOLTRAIN_INPUTS], y[VOLTRAIN_OUTPUTS];
+    voltrain_init(&state);
+    printf("%zu\n", sizeof state);
+    for (int n = 0; n < 300; n++) {
+        for (int p = 0; p < VOLTRAIN_INPUTS; p++) u[p] = n == 0 || n == 50 ? NAN : n == 51 ? INFINITY : (REAL)((n * 7 + p * 3) % 11 - 5) / 8;
+        voltrain_step(&state, u, y);
+        for (int l = 0; l < VOLTRAIN_OUTPUTS; l++) printf("%.17g\n", (double)y[l]);
+    }
+    return 0;
+}
+"#;
+
+#[test]
+fn either_precision_reads_a_bad_input_as_the_last_good_one_and_states_its_sizes() {
+    for model in [MIXED.clone(), QUIET.clone()].into_iter().chain(with_feedback()) {
+        let levels = model.operating_point();
+        let u = Mat::from_fn(300, levels.len(), |n, p| match if n == 50 || n == 51 { 49 } else { n } {
+            0 => levels[p],
+            n => (((n * 7 + p * 3) % 11) as f64 - 5.0) / 8.0,
+        });
+        let expected = model.simulate_mean(u.as_ref()).unwrap();
+        for (precision, real, bytes, tolerance) in
+            [(Precision::Single, "float", 4, 1e-4), (Precision::Double, "double", 8, 1e-12)]
+        {
+            let folder = tempfile::tempdir().unwrap();
+            let source = model.to_c_in(DEFAULT_C_PREFIX, precision).unwrap();
+            fs::write(folder.path().join("model.c"), &source).unwrap();
+            fs::write(folder.path().join("main.c"), GLITCHY.replace("REAL", real)).unwrap();
+            run(
+                folder.path(),
+                Command::new("cc").args(STRICT).args(["-Wdouble-promotion", "-Wfloat-conversion", "-c", "model.c"]),
+            );
+            run(folder.path(), Command::new("cc").args(["main.c", "-o", "run"]));
+            let printed = run(folder.path(), &mut Command::new(folder.path().join("run")));
+            let values: Vec<f64> = printed.lines().map(|line| line.parse().unwrap()).collect();
+            let found = Mat::from_fn(300, expected.ncols(), |n, l| values[1 + n * expected.ncols() + l]);
+            assert_close(found.as_ref(), expected.as_ref(), tolerance);
+
+            let tables = source.lines().filter(|line| line.starts_with("static const"));
+            let entries: usize =
+                tables.map(|line| line.split(['[', ']']).nth(1).unwrap().parse::<usize>().unwrap()).sum();
+            assert!(
+                source.contains(&format!(" {} bytes of state", values[0]))
+                    && source.contains(&format!(" {} bytes of constants", bytes * entries))
+            );
+            assert!(source.contains(&format!(" {} multiply-adds", model.multiply_adds().unwrap())));
+            assert_eq!(source.contains("double"), real == "double");
+        }
+    }
+    let huge = paper(1, 2, 1).fit(&record(&noise(50, 1, 1), &(noise(50, 1, 2) * 1e60))).unwrap();
+    assert!(matches!(huge.to_c_in("huge", Precision::Single), Err(Error::BeyondSingle(_))));
+}
+
+#[test]
+fn an_fmu_is_well_formed_whatever_the_names_and_its_source_compiles_without_warnings() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = FmuOptions::default();
+    options.sources_only = true;
+    fs::write(folder.path().join("unit.fmu"), with_awkward_names().to_fmu(&options).unwrap()).unwrap();
+    let unpack = "import zipfile, xml.etree.ElementTree as xml
+unit = zipfile.ZipFile('unit.fmu')
+unit.extractall()
+print(unit.namelist(), [v.get('name')[:9] for v in xml.parse('modelDescription.xml').iter('ScalarVariable')])";
+    let listed = run(folder.path(), Command::new("python3").args(["-c", unpack]));
+    assert_eq!(
+        listed.trim(),
+        r"['modelDescription.xml', 'sources/voltrain.c'] ['*/ #error', 'ends in \\', '??/ #erro']"
+    );
+    run(
+        folder.path(),
+        Command::new("cc").args(STRICT).args(["-DFMI2_FUNCTION_PREFIX=unit_", "-c", "sources/voltrain.c"]),
+    );
 }
 
 #[test]

@@ -24,14 +24,14 @@ fn wiener() -> ss::Model {
 }
 
 /// A position and a speed, with friction.
-fn mass() -> ss::Model {
+pub fn mass() -> ss::Model {
     let curve = Spline::through(vec![-2.0, -0.5, 0.5, 2.0], f64::tanh).unwrap();
     let parts = Parts::linear(2, mat![[1.0, 0.05, 0.0, 0.0], [0.0, 0.98, 0.2, 0.0], [1.0, 0.0, 0.0, 0.0]]);
     ss::Model::new(parts.with_branch(&[0.0, 1.0, 0.0, 0.0], curve, &[0.0, -0.05, 0.0]).unwrap()).unwrap()
 }
 
 /// Refines `truth` on a record of its own.
-fn member(truth: &ss::Model, reads: &[usize], first_output: usize, rows: usize, steps: usize) -> Member {
+pub fn member(truth: &ss::Model, reads: &[usize], first_output: usize, rows: usize, steps: usize) -> Member {
     let u = noise(rows, truth.inputs(), 1);
     let y = truth.simulate(u.as_ref()).unwrap() + noise(rows, truth.outputs(), 2) * NOISE;
     let data = Data::whole(&record(&u, &y), &truth.parts().delays).unwrap();
@@ -46,7 +46,7 @@ fn member(truth: &ss::Model, reads: &[usize], first_output: usize, rows: usize, 
 }
 
 /// Each output is the mean of the members that predict it.
-fn whole(members: Vec<Member>) -> Model {
+pub fn whole(members: Vec<Member>) -> Model {
     let inputs = (1..=2).map(|k| Input::new(format!("u{k}"), -9.0, 9.0)).collect();
     let output = |index: usize| {
         let own: Vec<_> = (0..members.len()).filter(|&member| members[member].outputs().contains(&index)).collect();
@@ -59,8 +59,8 @@ fn whole(members: Vec<Member>) -> Model {
     Model::new(inputs, outputs, members, Vec::new(), summary).unwrap()
 }
 
-static WIENER: LazyLock<Model> = LazyLock::new(|| whole(vec![member(&wiener(), &[1], 0, 400, 50)]));
-static MASS: LazyLock<Model> = LazyLock::new(|| whole(vec![member(&mass(), &[0], 0, 1500, 50)]));
+pub static WIENER: LazyLock<Model> = LazyLock::new(|| whole(vec![member(&wiener(), &[1], 0, 400, 50)]));
+pub static MASS: LazyLock<Model> = LazyLock::new(|| whole(vec![member(&mass(), &[0], 0, 1500, 50)]));
 
 /// Between them: delays, inputs left out or swapped, paired states, no state, no steady state, states at their limits,
 /// and trains beside them.
@@ -89,13 +89,13 @@ pub fn with_feedback() -> Vec<Model> {
 }
 
 /// Inputs and noise-free outputs in the user's units, for a system that reads `input` and starts in state `x`.
-fn experiment(truth: &ss::Model, input: usize, x: &[f64], rows: usize, seed: u64) -> (Mat<f64>, Mat<f64>) {
+pub fn experiment(truth: &ss::Model, input: usize, x: &[f64], rows: usize, seed: u64) -> (Mat<f64>, Mat<f64>) {
     let v = noise(rows, 2, seed);
     let y = truth.run(&mut truth.state(x).unwrap(), truth.delayed(v.subcols(input, 1)).unwrap().as_ref());
     (Mat::from_fn(rows, 2, |n, p| INPUTS[p].undo(v[(n, p)])), Mat::from_fn(rows, 1, |n, _| OUTPUT.undo(y[(n, 0)])))
 }
 
-fn measured(y: &Mat<f64>) -> Mat<f64> {
+pub fn measured(y: &Mat<f64>) -> Mat<f64> {
     y + noise(y.nrows(), 1, 77) * (NOISE * OUTPUT.scale)
 }
 

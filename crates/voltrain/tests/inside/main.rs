@@ -8,6 +8,8 @@ mod feedback;
 mod harm;
 mod kernels;
 mod lead;
+mod linearize;
+mod predict;
 mod stream;
 mod support;
 mod update;

@@ -41,8 +41,7 @@ fn page_with_markup_in_its_names() -> String {
 #[test]
 fn the_page_has_every_part_and_names_stay_text() {
     let html = page_with_markup_in_its_names();
-    let parts =
-        "Measured and simulated|Close-up|autocorrelation|Residual against|Calibration|First kernel|Second kernel";
+    let parts = "Measured output|The same, simulated|Spectra|prediction horizon|Gain from|Phase from|Close-up|autocorrelation|Residual against|Calibration|First kernel|Second kernel";
     for part in parts.split('|').chain(["Steady state", "each order", "method map", "&lt;img src=x&gt;&amp;"]) {
         assert!(html.contains(part), "{part}");
     }
@@ -88,7 +87,40 @@ fn degenerate_records_give_a_page() {
 fn a_long_record_of_six_outputs_gives_a_small_page() {
     let model = quadratic(Method::Map).fit(&[record(&signals(1000, 5, 6, 1))]).unwrap();
     let bytes = html(&model, &[record(&signals(100_000, 5, 6, 2))]).len();
-    assert!(bytes < 500_000, "{bytes}");
+    assert!(bytes < 800_000, "{bytes}");
+}
+
+#[test]
+fn axes_are_in_seconds_and_hertz_and_a_prediction_is_never_called_a_simulation() {
+    let data = signals(1000, 1, 1, 1);
+    let model = quadratic(Method::Map).sample_rate(100.0).fit(&[record(&data)]).unwrap();
+    let page = model.report(&[record(&data)], &ReportOptions { horizon: Some(3), ..Default::default() }).unwrap().html;
+    for label in ["time (s)", "lag (ms)", "frequency (Hz)", "horizon (s)", "Prediction RMSE", "Measured and predicted"]
+    {
+        assert!(page.contains(label), "{label}");
+    }
+    assert!(!page.contains("Free simulation") && !page.contains("minus simulated") && !page.contains("repeats every"));
+}
+
+#[test]
+fn periodic_data_has_its_noise_and_its_distortion_told_apart() {
+    let (period, _) = signals(2000, 1, 1, 1);
+    let u = Mat::from_fn(8500, 1, |n, _| period[(n % 2000, 0)]);
+    let white = noise(8500, 0.0, 99);
+    let spread = (white.iter().map(|value| value * value).sum::<f64>() / 8500.0).sqrt();
+    let square = |n: usize| u[((n + 1997) % 2000, 0)].powi(2);
+    let y = Mat::from_fn(8500, 1, |n, _| 2.0 * u[(n, 0)] + 0.3 * square(n) + 0.05 * white[n] / spread);
+    let mean = (0..2000).map(square).sum::<f64>() / 2000.0;
+    let distortion = 0.3 * ((0..2000).map(|n| (square(n) - mean).powi(2)).sum::<f64>() / 2000.0).sqrt();
+    let data = (u, y);
+    let page = html(&quadratic(Method::Map).fit(&[record(&data)]).unwrap(), &[record(&data)]);
+    let stated =
+        |before: &str| -> f64 { page.split(before).nth(1).unwrap().split(". ").next().unwrap().parse().unwrap() };
+    assert!(page.contains("repeats every 2000 samples. Over 4 periods"));
+    assert!(
+        (stated("noise, of RMS ") / 0.05 - 1.0).abs() < 0.05
+            && (stated("distortion, of RMS ") / distortion - 1.0).abs() < 0.1
+    );
 }
 
 /// Lays the page out, then counts what is drawn and what is amiss.
@@ -118,5 +150,5 @@ fn the_page_renders_in_a_browser() {
     let output = browser.arg("--dump-dom").arg(&page).output().expect("install Chromium, or set CHROMIUM");
     let dom = String::from_utf8_lossy(&output.stdout);
     let probe = dom.split("data-probe=\"").nth(1).and_then(|rest| rest.split('"').next());
-    assert_eq!(probe, Some("15 drawn, 0 blank, 0 images, 0 overflow"), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(probe, Some("22 drawn, 0 blank, 0 images, 0 overflow"), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -15,12 +15,14 @@ use voltrain_lift::Record;
 use voltrain_statespace::{Belief, Curve, Estimates, Identified, Model};
 
 use super::Scaling;
-use super::seam::{Behaviour, Expansion, Lesson, Moments, Pole, Run, Structure};
+use super::seam::{Behaviour, Expansion, Lesson, Moments, Pole, Run, Structure, Tangent};
 use crate::program::{StateSpacePart, Term};
 use crate::{Error, Result};
 
 /// No fit holds its first input for longer, and a file must not make a run hang.
 const LONGEST_SETTLING: usize = 10_000_000;
+/// The most rows over which errors count as one, for a filter.
+const LONGEST_COLOUR: f64 = 100.0;
 /// Kernels are shown until the slowest mode has fallen to this share, within so many lags of all inputs together.
 const FADED: f64 = 1e-3;
 const SHOWN_LAGS: usize = 500;
@@ -119,6 +121,13 @@ impl StateSpaceMember {
     }
 }
 
+/// The variance of white noise that says as little of a slow state as this noise does. A filter that took a slow misfit
+/// for white would explain it by states that it can hardly see.
+fn white_equivalent(noise: &voltrain_statespace::Noise) -> f64 {
+    let slow_power: f64 = noise.reflections.iter().map(|reflection| (1.0 + reflection) / (1.0 - reflection)).product();
+    noise.variance * slow_power.clamp(1.0, LONGEST_COLOUR)
+}
+
 impl From<Estimates> for Moments {
     fn from(Estimates { mean, variance }: Estimates) -> Self {
         Self { mean, variance }
@@ -207,17 +216,33 @@ impl Behaviour for StateSpaceMember {
         Ok(Box::new(expand::About::new(self, levels, bands)?))
     }
 
+    fn tangent(&self, levels: &[f64]) -> Result<Tangent> {
+        let local = self.model().about(&self.own(levels))?;
+        let at_rest = local.at_rest();
+        let point = at_rest.as_ref().unwrap_or(&local);
+        let mut matrix = point.linearised().to_owned();
+        for (column, &input) in (self.model().states()..).zip(&self.reads) {
+            matrix.col_as_slice_mut(column).iter_mut().for_each(|entry| *entry /= self.scalings[input].scale);
+        }
+        let taps = self.reads.iter().map(|&input| (input, self.delay(input))).collect();
+        Ok(Tangent { matrix, taps, outputs: point.outputs().to_vec(), at_rest: at_rest.is_some() })
+    }
+
     fn steady_state(&self, points: &[Vec<f64>]) -> Result<Moments> {
         expand::steady_state(self, points)
     }
 
-    fn lower(&self, outputs: Range<usize>, gains: &[f64]) -> Result<Term> {
-        let mut parts = self.model().parts().clone();
-        for (row, gain) in (self.model().states()..).zip(gains) {
-            parts.matrix.row_mut(row).iter_mut().for_each(|entry| *entry *= gain);
-        }
-        let inputs = self.reads.iter().map(|&input| (input, self.scalings[input])).collect();
-        Ok(Term::StateSpace(StateSpacePart { outputs, inputs, model: Model::new(parts)? }))
+    fn lower(&self, outputs: Range<usize>, scalings: &[Scaling], gains: &[f64]) -> Result<Term> {
+        let training = self.identified.training();
+        Ok(Term::StateSpace(StateSpacePart {
+            outputs,
+            inputs: self.reads.iter().map(|&input| (input, self.scalings[input])).collect(),
+            model: self.model().clone(),
+            gains: gains.to_vec(),
+            scalings: scalings.to_vec(),
+            noise: training.noise.iter().map(white_equivalent).collect(),
+            spread: training.spread.clone(),
+        }))
     }
 
     fn draw(&self, seed: u64) -> Result<Self> {

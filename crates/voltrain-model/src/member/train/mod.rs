@@ -15,7 +15,8 @@ use voltrain_tt::{Core, TensorTrain};
 
 pub(crate) use entries::digits;
 
-use super::seam::{Behaviour, Expansion, Lesson, Moments, Run, Structure};
+use super::Scaling;
+use super::seam::{Behaviour, Expansion, Lesson, Moments, Run, Structure, Tangent, Tap};
 use crate::program::{Term, TrainTerm};
 use crate::{Error, Result};
 
@@ -169,13 +170,24 @@ impl Behaviour for TrainMember {
         Ok(Box::new(expand::About::new(&self.lifting, &self.train, posterior, levels)))
     }
 
+    fn tangent(&self, levels: &[f64]) -> Result<Tangent> {
+        let taps: Vec<_> = (0..self.inputs()).flat_map(|input| self.lags(input).map(move |lag| (input, lag))).collect();
+        let axis: Vec<_> = taps.iter().map(|&(input, lag)| Tap { input, lag: lag as isize }).collect();
+        Ok(Tangent {
+            matrix: self.expand(levels, false)?.slice(&[], &axis, 1)?.mean.transpose().to_owned(),
+            taps,
+            outputs: self.steady_state(&[levels.to_vec()])?.mean.row(0).iter().copied().collect(),
+            at_rest: true,
+        })
+    }
+
     fn steady_state(&self, points: &[Vec<f64>]) -> Result<Moments> {
         let rows: Vec<_> = points.iter().map(|point| self.lifting.steady_row(point)).collect();
         let rows = StoredRows::from_fn(rows.len(), self.lifting.width(), |row, i| rows[row][i]);
         Ok(run::Response::new(rows, self, true)?.next(points.len()))
     }
 
-    fn lower(&self, outputs: Range<usize>, gains: &[f64]) -> Result<Term> {
+    fn lower(&self, outputs: Range<usize>, _: &[Scaling], gains: &[f64]) -> Result<Term> {
         let mut cores = self.train.cores().to_vec();
         let first = self.train.core(0);
         cores[0] = Core::from_fn(first.left(), first.mode(), first.right(), |a, i, b| gains[a] * first[(a, i, b)]);
