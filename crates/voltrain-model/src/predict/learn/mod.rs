@@ -62,14 +62,6 @@ impl<'a> Trainer<'a> {
             scheme.predictor.state_noise = state_noise;
             scheme.predictor.input_noise = input_noise;
             let blends = self.blends(&scheme, &self.runs.left_by_filters(&scheme)?, false, JUDGED)?;
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "1   {state_noise} {input_noise} p{} {:.4} {:.4?}",
-                    blends[0].own.weights.len(),
-                    self.loss(&blends[0]),
-                    blends[0].deviations
-                );
-            }
             Ok((blends.iter().map(|blend| self.loss(blend)).sum::<f64>() / blends.len() as f64, scheme))
         };
         Ok(simplest_good(NOISES.par_iter().map(judge).collect::<Result<Vec<_>>>()?).unwrap_or(scheme))
@@ -83,17 +75,6 @@ impl<'a> Trainer<'a> {
         let with = |inputs: bool| self.blends(&scheme, &left, inputs, KEPT);
         let (plain, with_inputs) = rayon::join(|| with(false), || with(true));
         let better = |(plain, with_inputs): (Blend, Blend)| {
-            if std::env::var_os("DBG").is_some() {
-                for k in [&plain, &with_inputs] {
-                    eprintln!(
-                        "0 p{} {:.4} {:.4?} {:.2?}",
-                        k.own.weights.len(),
-                        self.loss(k),
-                        k.deviations,
-                        k.arx_shares
-                    );
-                }
-            }
             if self.loss(&with_inputs) < self.loss(&plain) - GAIN { with_inputs } else { plain }
         };
         let blends = plain?.into_iter().zip(with_inputs?).map(better).collect();
