@@ -83,6 +83,25 @@ pub fn chain(input: &[f64]) -> Vec<Vec<f64>> {
     sensors
 }
 
+/// The force, the joint and the sensor are each at another place.
+pub fn structure(input: &[f64]) -> Vec<f64> {
+    const FREQUENCIES: [f64; 6] = [0.2, 0.31, 0.47, 0.66, 0.9, 1.2];
+    let shape = |place: f64| std::array::from_fn::<_, 6, _>(|mode| (place * (mode + 1) as f64).sin());
+    let [drive, joint, sensor] = [0.9, 2.3, 1.4].map(shape);
+    let at = |place: &[f64], modes: &[Motion]| place.iter().zip(modes).map(|(a, mode)| a * mode.position).sum::<f64>();
+    let mut modes = [Motion::default(); 6];
+    let next = |&force: &f64| {
+        let grip = 0.01 * at(&joint, &modes).tanh();
+        for (k, (mode, frequency)) in modes.iter_mut().zip(FREQUENCIES).enumerate() {
+            let spring = frequency * (frequency * mode.position + 0.02 * mode.velocity);
+            mode.velocity += 0.07 * frequency * drive[k] * force - joint[k] * grip - spring;
+            mode.position += mode.velocity;
+        }
+        at(&sensor, &modes)
+    };
+    input.iter().map(next).collect()
+}
+
 /// The driven side of a gear, which moves only once the play is taken up.
 pub fn backlash(driver: &[f64]) -> Vec<f64> {
     let mut driven = 0.0_f64;

@@ -1,6 +1,6 @@
 //! The systems by name.
 
-use super::filters::{curve, delay, low_pass};
+use super::filters::{colour, curve, delay, low_pass};
 use super::{blocks, kernels, mechanical, processes};
 
 /// A simulated system. All but the tanks are scaled for inputs of unit variance.
@@ -12,6 +12,10 @@ pub enum System {
     Linear,
     /// Eight linear modes, each with 2% damping.
     ManyModes,
+    /// A saturating drive, then `ManyModes`.
+    Shaker,
+    /// Six modes with 1% damping, and a joint that slips.
+    Structure,
     /// A lightly damped oscillator with a hardening spring, which rings for about 200 samples.
     Resonant,
     /// A nearly linear oscillator with 0.5% damping, which rings for about 2,000 samples.
@@ -20,6 +24,8 @@ pub enum System {
     Duffing,
     /// A low-pass filter, then a saturation.
     Wiener,
+    /// A lag of 100 samples, then a parabola.
+    SlowWiener,
     /// A cubic, then a low-pass filter.
     Hammerstein,
     /// A filter, a one-sided limiter and a second filter.
@@ -109,10 +115,13 @@ impl System {
             Self::Static => curve(input, |u| (1.5 * u).tanh() + 0.2 * u * u),
             Self::Linear => blocks::linear(input),
             Self::ManyModes => blocks::many_modes(input),
+            Self::Shaker => blocks::many_modes(&curve(input, |u| 2.0 * (u / 2.0).tanh())),
+            Self::Structure => mechanical::structure(input),
             Self::Resonant => mechanical::resonant(input),
             Self::LightlyDamped => mechanical::lightly_damped(input),
             Self::Duffing => mechanical::duffing(input),
             Self::Wiener => blocks::wiener(input),
+            Self::SlowWiener => curve(&colour(input, 0.99), |x| x + 0.2 * x * x),
             Self::Hammerstein => blocks::hammerstein(input),
             Self::WienerHammerstein => blocks::wiener_hammerstein(input),
             Self::HammersteinWiener => blocks::hammerstein_wiener(input),

@@ -234,7 +234,7 @@ tuning! {
         /// took, times the ratio of the errors to the power `steepness`. If that leaves them less than the share
         /// `outclassed` of their budget, it is why their search has ended.
         lead: f64 = 0.97,
-        steepness: f64 = 0.6,
+        steepness: f64 = 0.4,
         outclassed: f64 = 0.5,
     }
     trains: Trains {

@@ -47,7 +47,8 @@ fn an_unrelated_output_gives_its_mean() {
         warns(&model, "poor fit")
             && warns(&model, "no effect")
             && !warns(&model, "fading")
-            && error(&model, |u| vec![0.0; u.len()]) < 0.15
+            && error(&model, |u| vec![0.0; u.len()]) < 0.15,
+        "{model}"
     );
 }
 

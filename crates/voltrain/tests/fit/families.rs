@@ -88,3 +88,12 @@ fn a_random_walk_beside_an_even_curve_is_not_learnt_by_heart() {
         assert!(error(&model, system) < 2.0 * distance(&walk, &[0.0; 2000], 0), "{model}");
     }
 }
+
+#[test]
+fn a_slow_system_keeps_its_model_though_the_first_input_is_far_out() {
+    let system = |u: &[f64]| filtered(u, 0.2, &[0.98]).iter().map(|x| x + 0.2 * x * x).collect::<Vec<_>>();
+    let mut u = noise(2000, 40);
+    u[0] = 3.0;
+    let model = fit(&quick(), &u, &noisy(&system(&u), 0.02, 41)).unwrap();
+    assert!(with_states(&model) > 0.75, "{model}");
+}

@@ -95,17 +95,23 @@ impl Refitted {
             Ok(identified.model().run(&mut start.state, inputs.as_ref()))
         };
         let listed: Vec<_> = Span::listed(rows).collect();
-        let in_rows = |records: Vec<Mat<f64>>| {
-            Mat::from_fn(listed.len(), signals.outputs.len(), |place, l| records[listed[place].0][(listed[place].1, l)])
+        let in_rows = |records: &[Mat<f64>], rows: &[(usize, usize)]| {
+            Mat::from_fn(rows.len(), signals.outputs.len(), |place, l| records[rows[place].0][(rows[place].1, l)])
         };
-        let measured = in_rows(family.scaled.iter().map(|[_, outputs]| outputs.clone()).collect());
-        let is_lost = |simulated: &Mat<f64>, harmless: f64| {
-            Errors::new((&measured - simulated).as_ref()).log_loss().exp() > harmless.max(LOST * loss)
+        let measured: Vec<_> = family.scaled.iter().map(|[_, outputs]| outputs.clone()).collect();
+        let is_lost = |simulated: &[Mat<f64>], rows: &[(usize, usize)], harmless: f64| {
+            let errors = in_rows(&measured, rows) - in_rows(simulated, rows);
+            Errors::new(errors.as_ref()).log_loss().exp() > harmless.max(LOST * loss)
         };
-        let seen = in_rows(family.scaled.iter().map(simulate).collect::<Result<_>>()?);
+        let estimated = family.scaled.iter().map(simulate).collect::<Result<Vec<_>>>()?;
         let held = family.scaled.iter().map(|[inputs, _]| Ok(identified.model().simulate(inputs.as_ref())?));
+        // One noisy input, held, takes a slow system far out. That start must only have faded by the second half.
+        let late: Vec<_> =
+            listed.iter().copied().filter(|&(record, row)| 2 * row >= measured[record].nrows()).collect();
         let settles = identified.model().parts().settling > 0;
-        if is_lost(&seen, HARMLESS[0]) || (settles && is_lost(&in_rows(held.collect::<Result<_>>()?), HARMLESS[1])) {
+        if is_lost(&estimated, &listed, HARMLESS[0])
+            || (settles && is_lost(&held.collect::<Result<Vec<_>>>()?, &late, HARMLESS[1]))
+        {
             return Err(Breakdown::Diverged.into());
         }
 
@@ -118,7 +124,7 @@ impl Refitted {
         let member = StateSpaceMember::new(identified, scalings, reads)?;
         Ok(Self {
             member: Member::of_state_space(0, signals.output_scalings(), member),
-            seen,
+            seen: in_rows(&estimated, &listed),
             input_sizes: listed.iter().map(|&(record, row)| sizes[record][row]).collect(),
         })
     }

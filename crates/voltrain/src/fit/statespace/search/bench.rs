@@ -7,7 +7,7 @@ use voltrain_statespace::{Data, Result};
 use super::errors::Errors;
 use super::problem::Problem;
 use super::tuning::{Rung, Tuning};
-use super::windows::{cut, made_up_inputs};
+use super::windows::{cut, made_up_inputs, swept_inputs};
 
 pub struct Bench<'a> {
     pub problem: Problem<'a>,
@@ -31,6 +31,8 @@ pub struct Bench<'a> {
     pub made_up: Mat<f64>,
     /// More of them, and louder.
     pub loud: Mat<f64>,
+    /// Inputs that dwell at their extremes.
+    pub swept: Mat<f64>,
     /// A model whose response to made-up inputs goes past this has run away.
     pub ceiling: f64,
     /// Once it is known.
@@ -72,6 +74,7 @@ impl<'a> Bench<'a> {
             measurements: whole.measurements().max(1),
             made_up: made_up_inputs(&rungs[0], 2 * rungs[0].rows().min(2048), 1.1),
             loud: made_up_inputs(&rungs[0], 8192, 1.5),
+            swept: swept_inputs(&rungs[rungs.len() - 1]),
             ceiling: f64::INFINITY,
             baseline: None,
             rungs,

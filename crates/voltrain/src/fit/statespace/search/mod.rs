@@ -71,7 +71,8 @@ impl<'a> Search<'a> {
         Ok(basis::resonances(&best.fit.model)? > 1 || bench.large_model(&subspaces, best, &work).is_some())
     }
 
-    /// A trial's model, refined on all rows, with its limits, start and posterior.
+    /// A trial's model, refined on all rows, with its limits, start and posterior. It stays as it was screened if
+    /// the further steps make it wild.
     pub fn refit(&self, judged: &Judged) -> Result<Identified> {
         let bench = &self.bench;
         let work = Work::default();
@@ -79,8 +80,12 @@ impl<'a> Search<'a> {
         let data = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
         let start = Candidate { fit: bench.carried(&judged.candidate, &data, &work), ..judged.candidate.clone() };
         let Tuning { refit_steps: steps, tolerance, .. } = *bench.tuning;
-        let refinement = Refinement { steps, tolerance, damping: 1e-6, free: Free::Needed, ..Refinement::default() };
-        let fit = bench.descend(&start, &data, refinement, &work)?.fit;
+        let refined = |free: Free| {
+            let refinement = Refinement { steps, tolerance, damping: 1e-6, free, ..Refinement::default() };
+            bench.descend(&start, &data, refinement, &work).map(|refined| refined.fit)
+        };
+        let fit = refined(Free::Needed)?;
+        let fit = if bench.is_as_tame(&fit, &start.fit) { fit } else { refined(Free::FirstStates)? };
         let (data, penalty) = bench.objective(&start, &data)?;
         Identified::new(&fit, &data, Some(&penalty))
     }

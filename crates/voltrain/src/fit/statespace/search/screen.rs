@@ -2,11 +2,11 @@
 
 use faer::Mat;
 use rayon::prelude::*;
+use voltrain_statespace::Fit;
 
 use super::bench::Bench;
 use super::candidate::Candidate;
 use super::trial::{Judged, Trial};
-use super::windows::swept_inputs;
 use super::work::Work;
 
 /// Two trials are the same if their held-out simulations differ by less than this share of the loss.
@@ -50,12 +50,18 @@ impl Bench<'_> {
     /// A record may reach its extremes only briefly, and not show what a model does when they last. The trials are
     /// compared with each other, since a resonance rightly answers a sweep with more than the record holds.
     fn without_overshoot(&self, trials: &[Trial], places: Vec<usize>) -> Vec<usize> {
-        let sweep = swept_inputs(&self.rungs[self.top()]);
         let peak =
-            |&place: &usize| trials[place].judged().map_or(0.0, |judged| respond(&judged.candidate, &sweep).norm_max());
+            |&place: &usize| trials[place].judged().map_or(0.0, |judged| peak_on(&judged.candidate.fit, &self.swept));
         let peaks: Vec<f64> = places.par_iter().map(peak).collect();
-        let most = OVERSHOOT * median(peaks.clone());
+        // Most of them may run away.
+        let plausible = peaks.iter().copied().fold(f64::INFINITY, f64::min).max(self.ceiling);
+        let most = OVERSHOOT * median(peaks.clone()).min(plausible);
         places.into_iter().zip(peaks).filter(|(_, peak)| *peak <= most).map(|(place, _)| place).collect()
+    }
+
+    /// Whether `fit` goes no further on the swept and the loud inputs than one that was `screened` would allow.
+    pub fn is_as_tame(&self, fit: &Fit, screened: &Fit) -> bool {
+        [&self.swept, &self.loud].iter().all(|inputs| peak_on(fit, inputs) <= OVERSHOOT * peak_on(screened, inputs))
     }
 
     /// Whether it keeps within bounds from states, and on inputs, well beyond those of the data.
@@ -71,7 +77,7 @@ impl Bench<'_> {
             model.visit(&mut thrown, inputs, |_, _| ());
             thrown.outputs().iter().all(|y| y.abs() <= self.tuning.loud_ceiling * self.ceiling)
         });
-        comes_back && respond(candidate, &(&self.loud * THROWS[0])).norm_max() <= THROWS[0] * self.ceiling
+        comes_back && peak_on(&candidate.fit, &(&self.loud * THROWS[0])) <= THROWS[0] * self.ceiling
     }
 
     /// The best trials by score, with each minimum once.
@@ -104,7 +110,7 @@ impl Bench<'_> {
     /// The largest output on `inputs`.
     fn peak(&self, candidate: &Candidate, inputs: &Mat<f64>, work: &Work) -> f64 {
         work.add_simulation(&candidate.fit.model, inputs.nrows());
-        respond(candidate, inputs).norm_max()
+        peak_on(&candidate.fit, inputs)
     }
 
     /// Whether it has a mode that does not die, or leaves the range of the data on inputs like the data's. Beside an
@@ -126,6 +132,10 @@ fn dissents(jury: &[(usize, &Judged)], inputs: &Mat<f64>) -> Vec<f64> {
 
 pub fn respond(candidate: &Candidate, inputs: &Mat<f64>) -> Mat<f64> {
     candidate.fit.model.run(&mut candidate.fit.enter(0), inputs.as_ref())
+}
+
+fn peak_on(fit: &Fit, inputs: &Mat<f64>) -> f64 {
+    fit.model.run(&mut fit.enter(0), inputs.as_ref()).norm_max()
 }
 
 fn mean_square(values: &Mat<f64>) -> f64 {

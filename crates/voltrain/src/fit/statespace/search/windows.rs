@@ -102,17 +102,23 @@ pub fn made_up_inputs(data: &Data, length: usize, gain: f64) -> Mat<f64> {
     })
 }
 
-/// Sines of rising frequency, from a period of about a thousand rows to one of ten, over each input's whole range.
+/// Sines of rising frequency, from a period of about a thousand rows to one of ten, over each input's whole range. Then
+/// all inputs are held at the bottom of their ranges, and then at the top.
 pub fn swept_inputs(data: &Data) -> Mat<f64> {
     const LENGTH: usize = 8192;
+    const HOLD: usize = 1024;
     let range = |input: usize| {
         let values = (0..data.windows().len()).flat_map(|window| data.inputs(window).col(input).iter().copied());
         values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
     };
     let ranges: Vec<_> = (0..data.delays().len()).map(range).collect();
-    Mat::from_fn(LENGTH, ranges.len(), |row, input| {
+    Mat::from_fn(LENGTH + 2 * HOLD, ranges.len(), |row, input| {
         let (low, high) = ranges[input];
         let phase = 11.0 * 100f64.powf(row as f64 / LENGTH as f64) + input as f64;
-        low.midpoint(high) + 0.5 * (high - low) * phase.sin()
+        match row.checked_sub(LENGTH) {
+            None => low.midpoint(high) + 0.5 * (high - low) * phase.sin(),
+            Some(..HOLD) => low,
+            Some(_) => high,
+        }
     })
 }
