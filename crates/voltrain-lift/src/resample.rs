@@ -1,7 +1,7 @@
 //! Changing the sample rate.
 //!
 //! Evenly spaced samples are convolved with a Kaiser-windowed sinc, which has no delay. Going down, it is flat to 0.4 of
-//! the new rate and 90 dB down from 0.5 of it. Going up, it passes through the old samples. That costs about 60
+//! the new rate and 85 dB down from 0.5 of it. Going up, it passes through the old samples. That costs about 60
 //! multiply-adds for each old or new sample, whichever are more. Uneven samples are first joined by cubics and read on
 //! a fine even grid.
 
@@ -16,14 +16,16 @@ use crate::{Error, Result};
 /// The window reaches so many samples of the lower rate each way, and has this shape.
 const REACH: f64 = 30.0;
 const KAISER: f64 = 9.0;
-/// Its values are tabulated at so many points.
-const TABLE: usize = 1 << 14;
+/// Its values are tabulated at so many points, among which are the zeros of the sinc.
+const TABLE: usize = 512 * REACH as usize;
 /// The middle of the roll-off when going down, as a share of the new Nyquist frequency.
 const CUTOFF: f64 = 0.9;
 /// Stamps within this share of a step of an even grid are on it.
 const EVEN: f64 = 0.02;
 /// No value is made up in a gap of more than so many usual steps, and so many new ones.
 const LONGEST_GAP: (f64, f64) = (8.0, 2.0);
+/// Two points are close if the step beside them is over so many times theirs.
+const CLOSE: f64 = 4.0;
 const MOST_VALUES: f64 = 1e9;
 
 /// When the rows of some signals were sampled.
@@ -121,8 +123,8 @@ impl Even {
         let last = self.values.len() - 1;
         let first_row = (self.start - 1e-6).ceil() as usize;
         let end_row = result.len().min((self.start + last as f64 * self.step + 1e-6) as usize + 1);
-        // In old samples.
-        let period = self.step.recip().max(1.0);
+        // In old samples. A wider filter than the stretch is long would only repeat its ends, at any cost.
+        let period = self.step.recip().clamp(1.0, self.values.len() as f64);
         let weights = &WEIGHTS[usize::from(period > 1.0 + 1e-6)];
         let ends = [0, last].map(|end| self.level_near(end, period as usize));
         // Past an end the signal is turned about that end, which keeps its level and its slope.
@@ -157,13 +159,17 @@ impl Even {
     }
 }
 
-/// The cubic between the points around `time`. Its slopes are those of the chords past each point, which stay small
-/// where two noisy points are close.
+/// The cubic between the points around `time`. Its slope at each is that of the parabola through it and its neighbours.
+/// Where two of those are close, noise would make that steep, so it gives way to the chord past the point.
 fn between(points: &[Point], time: f64) -> f64 {
     let after = points.partition_point(|point| point.0 <= time).clamp(1, points.len() - 1);
     let slope = |at: usize| {
-        let [from, to] = [at.saturating_sub(1), (at + 1).min(points.len() - 1)].map(|at| points[at]);
-        (to.1 - from.1) / (to.0 - from.0)
+        let [from, own, to] = [at.saturating_sub(1), at, (at + 1).min(points.len() - 1)].map(|at| points[at]);
+        let chord = |a: Point, b: Point| (b.1 - a.1) / (b.0 - a.0);
+        let [left, right] = [own.0 - from.0, to.0 - own.0];
+        let trust = (CLOSE * left.min(right) / left.max(right)).min(1.0);
+        let to_parabola = (chord(from, own) - chord(own, to)) * (right - left) / (right + left);
+        chord(from, to) + if trust > 0.0 { trust * to_parabola } else { 0.0 }
     };
     let [from, to] = [points[after - 1], points[after]];
     let width = to.0 - from.0;

@@ -50,6 +50,15 @@ fn a_line_is_kept_to_its_ends_across_short_gaps_and_nothing_is_made_up_in_long_o
 }
 
 #[test]
+fn a_stretch_far_shorter_than_a_new_step_costs_no_more_than_its_length() {
+    let level = Mat::full(4, 1, 2.0);
+    let is_level = |value: f64| (value - 2.0).abs() < 1e-12;
+    assert!(is_level(resample(level.as_ref(), Sampling::Rate(1.0), 1e-15).unwrap()[(0, 0)]));
+    let bursts = resample(level.as_ref(), Sampling::Times(&[0.0, 1e-13, 2e-13, 5.0]), 1.0).unwrap();
+    assert!(is_level(bursts[(0, 0)]) && bursts[(2, 0)].is_nan() && is_level(bursts[(5, 0)]));
+}
+
+#[test]
 fn bad_times_and_rates_are_refused() {
     let values = Mat::zeros(3, 1);
     let resampled = |sampling, rate| resample(values.as_ref(), sampling, rate);
