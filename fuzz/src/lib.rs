@@ -2,8 +2,8 @@
 
 use std::sync::Once;
 
-use voltrain::Model;
-use voltrain::faer::Mat;
+use voltrain::faer::{Mat, MatRef};
+use voltrain::{Model, Record};
 use voltrain_io::{Cells, ErrorKind, ReadOptions, Rows, read_bytes, write_csv};
 
 /// Keeps rayon's work on the fuzzer's thread, so that coverage is repeatable.
@@ -51,8 +51,33 @@ pub fn check_model(model: &Model) {
     if let Ok(simulation) = model.simulate(inputs.as_ref()) {
         assert!(simulation.mean().is_all_finite() && simulation.sd().is_none_or(|sd| sd.is_all_finite()));
     }
-    assert!(model.to_string().starts_with("Volterra model"));
+    assert!(model.to_string().contains(" model of "));
     if model.warm_up() < 100 {
-        let _ = (model.kernels().table(1), model.draw(0), model.stream());
+        let _ = (model.kernels().table(1), model.draw(0));
+        check_in_a_loop(model, inputs.as_ref());
+    }
+}
+
+/// The same holds for a prediction, a stream and a linearisation. A restored stream must go on as the saved one does.
+fn check_in_a_loop(model: &Model, inputs: MatRef<'_, f64>) {
+    let measured = |row, output| if row == 2 { f64::NAN } else { (row * output) as f64 };
+    let outputs = Mat::from_fn(inputs.nrows(), model.outputs().len(), measured);
+    if let Ok(prediction) = model.predict(Record::new(inputs, outputs.as_ref()).unwrap(), 2) {
+        assert!(prediction.mean().is_all_finite() && prediction.sd().is_some_and(|sd| sd.is_all_finite()));
+    }
+    if let Ok(mut stream) = model.stream() {
+        let mut restored = stream.clone();
+        let values = |signals: MatRef<'_, f64>, row| signals.row(row).iter().copied().collect::<Vec<_>>();
+        for row in 0..inputs.nrows() {
+            let _ = stream.step(&values(inputs, row));
+            let _ = stream.measure(&values(outputs.as_ref(), row));
+        }
+        restored.restore(&stream.save()).expect("what we save, we can restore");
+        if let Ok((forecast, _)) = stream.forecast_with_jacobian(inputs) {
+            assert!(forecast.mean().is_all_finite() && restored.forecast(inputs).unwrap().mean() == forecast.mean());
+        }
+    }
+    if let Ok(linear) = model.linearize(None, None) {
+        assert!([linear.a, linear.b, linear.c, linear.d].iter().all(|matrix| matrix.is_all_finite()));
     }
 }

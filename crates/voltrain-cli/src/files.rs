@@ -8,7 +8,7 @@ use same_file::Handle;
 use voltrain::{Error, FileError, Model};
 use voltrain_io::{ErrorKind, ensure_not_input, ensure_writable, write_atomic};
 
-use crate::{Failure, Result, console};
+use crate::{Failure, Result, console, results};
 
 /// Whether `path` is `-`, which stands for standard input or output.
 pub fn is_standard(path: &Path) -> bool {
@@ -49,6 +49,11 @@ impl<'a> Destination<'a> {
             return Err(Failure::data("the result would overwrite a model; give another path").in_file(path.display()));
         }
         Ok(destination)
+    }
+
+    /// Refuses a name whose extension promises another format than this `one`.
+    pub fn in_format(self, one: &'static str) -> Result<Self> {
+        results::extension(self.path, &[one]).map(|_| self)
     }
 
     fn writable(path: &'a Path, inputs: &[&Path]) -> Result<Self> {

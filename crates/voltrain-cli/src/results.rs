@@ -10,10 +10,11 @@ use crate::files::Destination;
 use crate::{Failure, Result};
 
 /// Extensions that promise another program a format of its own. Any other, or none, gets text.
-const FORMATS: [&str; 35] = [
-    "aac", "aif", "aiff", "arrow", "bz2", "feather", "flac", "fmu", "gz", "h5", "hdf5", "html", "json", "lvm", "m4a",
-    "mat", "mp3", "nc", "npy", "npz", "ods", "ogg", "opus", "parquet", "pdf", "pkl", "png", "tdms", "vtm", "wav",
-    "xls", "xlsx", "xz", "zip", "zst",
+const FORMATS: &[&str] = &[
+    "aac", "aif", "aiff", "arrow", "bz2", "c", "csv", "db", "doc", "docx", "feather", "flac", "fmu", "gif", "gz", "h5",
+    "hdf5", "html", "jpeg", "jpg", "json", "lvm", "m4a", "mat", "mp3", "mp4", "nc", "npy", "npz", "ods", "ogg", "opus",
+    "parquet", "pdf", "pickle", "pkl", "png", "rds", "sqlite", "svg", "tar", "tdms", "tif", "tiff", "toml", "tsv",
+    "vtm", "wav", "xls", "xlsx", "xml", "xz", "yaml", "yml", "zip", "zst",
 ];
 
 /// The extension of `path` if it is one of `written`. It is an error if it names another format.
@@ -44,12 +45,13 @@ enum Format {
 impl<'a> Results<'a> {
     /// CSV on standard output if there is no `path`.
     pub fn new(path: Option<&'a Path>, inputs: &[&Path]) -> Result<Self> {
+        let destination = Destination::file_or_stdout(path, inputs)?;
         let format = match extension(path, &["csv", "wav", "npy"])? {
             Some("wav") => Format::Wav,
             Some("npy") => Format::Npy,
             _ => Format::Csv,
         };
-        Ok(Self { destination: Destination::file_or_stdout(path, inputs)?, format })
+        Ok(Self { destination, format })
     }
 
     /// Audio holds only the signals themselves: no deviations, flags or times.
@@ -84,7 +86,7 @@ impl<'a> Results<'a> {
                 columns.extend(values.map(|values| column(values, index)));
             }
         }
-        let warm_up: Vec<_> = (0..run.mean().nrows()).map(|row| f64::from(row < run.warm_up())).collect();
+        let warm_up: Vec<_> = (0..run.mean().nrows()).map(|row| f64::from(run.is_warm_up(row))).collect();
         if !self.is_audio() {
             names.push("warm_up".into());
             columns.push(&warm_up);

@@ -103,6 +103,20 @@ impl<'a> Record<'a> {
         self.inputs.nrows()
     }
 
+    /// Whether any output was measured after the first `rows`.
+    pub fn is_measured_after(&self, rows: usize) -> bool {
+        self.outputs.col_iter().any(|output| output.iter().skip(rows).any(|value| !value.is_nan()))
+    }
+
+    /// Its first `rows`, or `None` if that is none or more than it has.
+    pub fn first(&self, rows: usize) -> Option<Self> {
+        (1..=self.samples()).contains(&rows).then(|| Self {
+            inputs: self.inputs.subrows(0, rows),
+            outputs: self.outputs.subrows(0, rows),
+            times: self.times.map(|times| &times[..rows]),
+        })
+    }
+
     /// The same experiment with only some of its outputs, or `None` if it has no such outputs.
     pub fn select_outputs(&self, outputs: Range<usize>) -> Option<Self> {
         (!outputs.is_empty() && outputs.end <= self.outputs.ncols())

@@ -164,15 +164,14 @@ impl Stream {
         &self.lifting
     }
 
-    /// The derivative of the last step's `output` by each entry of the lifted row. [`Lifting::slope`] leads on to the
-    /// inputs.
+    /// The derivative of the last step's `output` by an input so many samples back, as a function of (input, lag).
     ///
     /// # Panics
     /// If there is no such output.
-    pub fn slopes(&self, output: usize) -> Vec<f64> {
+    pub fn slopes(&self, output: usize) -> impl Fn(usize, usize) -> f64 {
         let mut slopes = vec![0.0; self.row.len()];
         self.trains.iter().for_each(|chain| chain.add_slopes(&self.row, output, &mut slopes));
-        slopes
+        move |input, lag| self.lifting.slope(input, lag).iter().zip(&slopes).map(|(row, slope)| row * slope).sum()
     }
 
     fn check(&self, inputs: MatRef<'_, f64>) -> Result<()> {

@@ -78,12 +78,14 @@ pub enum Error {
     )]
     NothingToScore { skip: usize },
     #[error(
+        "no measured output is left to score at horizon {horizon}, which needs {skip} rows before it; give a longer record, or a shorter horizon"
+    )]
+    HorizonTooFar { horizon: usize, skip: usize },
+    #[error(
         "none of the first {rows} rows has a measured output to set the state from; give more initial rows, or none"
     )]
     NoInitialOutputs { rows: usize },
-    #[error(
-        "no output is measured in any row, so there is nothing to predict from; check the output columns, or simulate"
-    )]
+    #[error("no output is measured in any row; check the output columns, or simulate, which needs only the inputs")]
     NoMeasuredOutputs,
     #[error("no step is waiting for a measurement; call step with the inputs, then measure once with the outputs")]
     NoStepToMeasure,

@@ -16,12 +16,33 @@ type Bands = (Mat<f64>, Mat<f64>);
 pub struct Simulation {
     mean: Mat<f64>,
     bands: Option<Bands>,
-    warm_up: usize,
+    /// The first rows, and those after each gap in time.
+    warm_ups: Vec<Range<usize>>,
 }
 
 impl Simulation {
     pub(crate) fn new(mean: Mat<f64>, bands: Option<Bands>, warm_up: usize) -> Self {
-        Self { mean, bands, warm_up }
+        Self { mean, bands, warm_ups: Vec::from([Range { start: 0, end: warm_up }]) }
+    }
+
+    fn matrices(&mut self) -> impl Iterator<Item = &mut Mat<f64>> {
+        [&mut self.mean].into_iter().chain(self.bands.iter_mut().flat_map(|(sd, model_sd)| [sd, model_sd]))
+    }
+
+    /// Adds the rows of a `later` run of the same model.
+    pub(crate) fn append(&mut self, mut later: Self) {
+        let rows = self.mean.nrows();
+        for (own, later) in self.matrices().zip(later.matrices()) {
+            let total = rows + later.nrows();
+            own.reserve(total.next_power_of_two(), own.ncols());
+            own.resize_with(total, own.ncols(), |row, output| later[(row - rows, output)]);
+        }
+        self.warm_ups.extend(later.warm_ups.iter().map(|own| rows + own.start..rows + own.end));
+    }
+
+    /// Keeps the first `rows`.
+    pub(crate) fn truncate(&mut self, rows: usize) {
+        self.matrices().for_each(|matrix| matrix.truncate(rows, matrix.ncols()));
     }
 
     /// The expected output.
@@ -46,7 +67,13 @@ impl Simulation {
 
     /// The number of leading rows in which the time before the record shows.
     pub fn warm_up(&self) -> usize {
-        self.warm_up
+        self.warm_ups[0].end
+    }
+
+    /// Whether `row` is one of those, or as soon after a gap at which a prediction started anew.
+    pub fn is_warm_up(&self, row: usize) -> bool {
+        let next = self.warm_ups.partition_point(|rows| rows.end <= row);
+        self.warm_ups.get(next).is_some_and(|rows| rows.contains(&row))
     }
 }
 
@@ -87,7 +114,7 @@ impl Model {
         let (mean, variance) = self.run(inputs, first_outputs.as_ref(), bands, observer)?;
         let bands = bands.then(|| self.bands(inputs, &mean, variance)).transpose()?;
         let bands = bands.map(|(sd, model_sd)| (self.advanced(sd), self.advanced(model_sd)));
-        Ok(Simulation { mean: self.advanced(mean), bands, warm_up })
+        Ok(Simulation::new(self.advanced(mean), bands, warm_up))
     }
 
     /// Only the expected response, which costs far less than the bands.

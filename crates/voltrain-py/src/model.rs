@@ -135,14 +135,13 @@ impl Model {
     /// As `simulate`.
     fn predict_ahead<'py>(
         &self,
-        u: Signals<'_>,
-        y: Signals<'_>,
+        experiment: Experiment<'_>,
         horizon: &Bound<'py, PyAny>,
         threads: Threads,
     ) -> Result<(Vec<Array<'py>>, Vec<String>)> {
         let py = horizon.py();
         let horizon: usize = extract("horizon", horizon, WHOLE)?;
-        let record = Record::new(view(&u)?, view(&y)?)?;
+        let record = records(std::slice::from_ref(&experiment))?[0];
         let steps = record.samples().saturating_mul(horizon);
         let prediction =
             threads.interruptible(py, steps, |observer| self.0.predict_observed(record, horizon, observer))?;

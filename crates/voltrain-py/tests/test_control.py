@@ -35,6 +35,12 @@ def test_predictions_are_those_of_the_command_line_and_of_the_stream(model, cli,
             model.predict_ahead(u, y, horizon)
 
 
+def test_a_prediction_starts_anew_after_a_gap_in_the_index(model):
+    u, y = (pd.Series(values, np.r_[0:120, 170:250]) for values in record(200, 1))
+    apart = [model.predict_ahead(u.iloc[rows], y.iloc[rows], 2).mean for rows in (slice(120), slice(120, None))]
+    pd.testing.assert_series_equal(model.predict_ahead(u, y, 2).mean, pd.concat(apart))
+
+
 @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))])
 def test_a_copy_of_a_stream_goes_on_by_itself(model, clone):
     u, y = record(50, 1)
@@ -65,6 +71,8 @@ def test_a_linearisation_opens_in_scipy_and_python_control(cli, tmp_path):
     assert control.dcgain(control.ss(*linear[:5])) == pytest.approx(gain * H1.sum(), abs=0.01)
     times, (pulse,) = signal.dimpulse(linear[:5], n=4)
     np.testing.assert_allclose([times, pulse[:, 0]], [np.arange(4) / 20, gain * H1], atol=0.01)
+    with pytest.warns(voltrain.FitWarning, match="outside its training range"):
+        assert model.linearize(50).warnings
     assert model.linearize(states=0).B.shape == (0, 1)
     model.save(tmp_path / "m.vtm")
     np.testing.assert_allclose(json.loads(cli("linearize", "m.vtm", "--about", 0.4))["A"], linear.A, atol=1e-9)

@@ -7,7 +7,7 @@ use voltrain::{DEFAULT_C_PREFIX, Error, FmuOptions, Precision};
 
 use crate::console::Console;
 use crate::files::{self, Destination};
-use crate::{Failure, Result, parse, results};
+use crate::{Failure, Result, parse};
 
 const AFTER_HELP: &str = "\
 All formats give the expected output, without error bars:
@@ -72,8 +72,7 @@ impl Export {
         options.name = self.prefix.unwrap_or(DEFAULT_C_PREFIX.into());
         options.precision = self.float.map(Precision::from_bits).transpose()?.unwrap_or_default();
         options.sources_only = self.sources_only;
-        results::extension(self.out.as_deref(), &[name])?;
-        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?;
+        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?.in_format(name)?;
         let model = files::load_model(&self.model)?;
         let bytes = match self.format {
             Format::C => model.to_c_in(&options.name, options.precision)?.into(),

@@ -62,6 +62,7 @@ impl Fit {
         if report.as_ref().is_some_and(|report| report.collides_with(&destination)) {
             return Err(Failure::data("the report would overwrite the model; give --report another path"));
         }
+        let report = report.map(|report| report.in_format("html")).transpose()?;
 
         let experiments = self.data.read(settings.warm_start.as_ref(), console)?;
         let records = records(&experiments)?;

@@ -13,7 +13,7 @@ use crate::console::Console;
 use crate::data::quoted;
 use crate::describe::figure;
 use crate::files::{self, Destination};
-use crate::{Failure, Result, parse, results};
+use crate::{Failure, Result, parse};
 
 const AFTER_HELP: &str = "\
 The columns are output,input1,lag1,...,inputK,lagK,mean,sd.
@@ -61,8 +61,7 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn run(self, console: Console) -> Result {
-        results::extension(self.out.as_deref(), &["csv"])?;
-        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?;
+        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?.in_format("csv")?;
         let model = files::load_model(&self.model)?;
         let kernel = self.read(&model)?;
         if self.order > model.order() {

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use voltrain::faer::MatRef;
 
 use super::kernels::check_levels;
 use crate::console::Console;
 use crate::files::{self, Destination};
-use crate::{Result, parse, results};
+use crate::{Result, parse};
 
 const AFTER_HELP: &str = "\
 The JSON holds the matrices A, B, C and D as lists of rows, the sample time dt, and the levels input and output:
@@ -40,13 +39,11 @@ pub struct Linearize {
 
 impl Linearize {
     pub fn run(self, console: Console) -> Result {
-        results::extension(self.out.as_deref(), &["json"])?;
-        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?;
+        let out = Destination::file_or_stdout(self.out.as_deref(), &[&self.model])?.in_format("json")?;
         let model = files::load_model(&self.model)?;
         self.about.iter().try_for_each(|levels| check_levels(levels, &model))?;
         let linear = model.linearize(self.about.as_deref(), self.states)?;
-        let levels = MatRef::from_row_major_slice(&linear.input, 1, linear.input.len());
-        model.excursions(levels).iter().for_each(|excursion| console.excursion(excursion));
+        linear.warnings.iter().for_each(|warning| console.warn(warning));
         if !linear.at_rest {
             console.note("the model does not stand still at these levels, and the matrices leave out that drift");
         }

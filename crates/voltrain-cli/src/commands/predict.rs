@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use voltrain::Record;
+use voltrain::lift::check_inputs;
 
 use crate::console::Console;
-use crate::data::{InputFlags, locate, matrix};
+use crate::data::{InputFlags, locate, records};
 use crate::results::Results;
 use crate::{Failure, Result, files, parse};
 
 const AFTER_HELP: &str = "\
 Row n is predicted from the inputs, and from the outputs measured through row n - K. Missing outputs are passed over.
+After a gap in a time column it starts anew.
 The signals are those of the fit unless given, and the result has the columns of simulate.
 
 Example:
@@ -53,11 +54,12 @@ impl Predict {
         let flags = self.inputs.with_outputs(self.data, self.output, self.output_data);
         let out = Results::new(self.out.as_deref(), &[&flags.paths()[..], &[&self.model]].concat())?;
         let model = files::load_model(&self.model)?;
-        let experiment = flags.read(Some(&model), console)?.remove(0);
-        let record = Record::new(matrix(&experiment.inputs), matrix(&experiment.outputs));
-        let record = record.map_err(|error| Failure::data(error.to_string()).in_file(experiment.label()))?;
+        let experiments = flags.read(Some(&model), console)?;
+        let record = records(&experiments)?[0];
+        check_inputs(record.inputs())
+            .map_err(|error| Failure::data(error.to_string()).in_file(experiments[0].label()))?;
         model.excursions(record.inputs()).iter().for_each(|excursion| console.excursion(excursion));
         let prediction = model.predict(record, self.horizon).map_err(|error| locate(error, &file, rows))?;
-        out.write_run(&model, &prediction, experiment.sample_rate)
+        out.write_run(&model, &prediction, experiments[0].sample_rate)
     }
 }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use voltrain::Sampling;
-use voltrain_io::Rows;
 
 use crate::console::Console;
-use crate::data::{ReadFlags, matrix};
+use crate::data::{RecordFlags, matrix};
 use crate::results::Results;
 use crate::{Failure, Result, files, parse};
 
@@ -33,33 +32,28 @@ pub struct Resample {
     out: Option<PathBuf>,
 
     /// The columns: names or numbers from 1, separated by commas [default: every signal]
-    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    #[arg(long, value_name = "COLS", value_delimiter = ',', help_heading = "Signals")]
     columns: Vec<String>,
 
-    /// Use rows A up to but not including B, counted from 0; either end may be left out
-    #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
-    rows: Option<Rows>,
-
-    /// The samples per second of the data [default: from its header or its time column]
-    #[arg(long, value_name = "HZ", value_parser = parse::rate, allow_hyphen_values = true)]
-    sample_rate: Option<f64>,
-
     #[command(flatten)]
-    reading: ReadFlags,
+    record: RecordFlags,
 }
 
 impl Resample {
     pub fn run(self, console: Console) -> Result {
         let out = Results::new(self.out.as_deref(), &[&self.data])?;
         let file = files::name(&self.data);
-        let rows = self.rows.unwrap_or(Rows::ALL);
-        let table = self.reading.read_aloud(&self.data, console)?;
+        let rows = self.record.rows();
+        let table = self.record.reading.read_aloud(&self.data, console)?;
         let selection =
             if self.columns.is_empty() { table.signals() } else { table.select(&self.columns) }?.allow_missing();
-        let times = table.times(&selection, rows).filter(|times| times.in_seconds && self.sample_rate.is_none());
-        let rate = self.sample_rate.or_else(|| table.sample_rate_of(&selection, rows));
+        let times = table.times(&selection, rows).filter(|times| times.in_seconds && self.record.sample_rate.is_none());
+        let rate = self.record.rate(&table, &selection);
         let sampling = times.as_ref().map(|times| Sampling::Times(&times.values)).or(rate.map(Sampling::Rate));
-        let unknown = "it has no time column and states no sample rate; give the rate with --sample-rate";
+        let unknown = match table.seconds(rows) {
+            Some(_) if !self.columns.is_empty() => "its time column is among the signals; leave that out of --columns",
+            _ => "it has no time column and states no sample rate; give the rate with --sample-rate",
+        };
         let sampling = sampling.ok_or_else(|| Failure::data(unknown).in_file(&file))?;
         let [signals] = table.take([&selection], rows)?;
         let resampled = voltrain::resample(matrix(&signals), sampling, self.rate);

@@ -53,7 +53,8 @@ impl Validate {
     pub fn run(self, console: Console) -> Result {
         let mut sources = self.data.paths();
         sources.push(&self.model);
-        let report = self.report.as_deref().map(|path| Destination::file(path, &sources)).transpose()?;
+        let report =
+            self.report.as_deref().map(|path| Destination::file(path, &sources)?.in_format("html")).transpose()?;
         let model = files::load_model(&self.model)?;
         let experiments = self.data.read(Some(&model), console)?;
         let initial_rows = self.initial_rows.unwrap_or(0);

@@ -19,16 +19,24 @@ pub struct InputFlags {
     #[arg(long, value_name = "COLS", value_delimiter = ',', display_order = 0)]
     input: Vec<String>,
 
+    #[command(flatten)]
+    record: RecordFlags,
+}
+
+/// The flags of every command that reads signals.
+#[derive(Args)]
+#[command(next_help_heading = "Signals")]
+pub struct RecordFlags {
     /// Use rows A up to but not including B, counted from 0; either end may be left out
     #[arg(long, value_name = "A:B", allow_hyphen_values = true)]
     rows: Option<Rows>,
 
     /// The samples per second of the data [default: from its header or its time column]
     #[arg(long, value_name = "HZ", value_parser = parse::rate, allow_hyphen_values = true)]
-    sample_rate: Option<f64>,
+    pub sample_rate: Option<f64>,
 
     #[command(flatten)]
-    reading: ReadFlags,
+    pub reading: ReadFlags,
 }
 
 /// The flags of every command that reads outputs too.
@@ -51,16 +59,22 @@ pub struct ExperimentFlags {
     inputs: InputFlags,
 }
 
-impl InputFlags {
+impl RecordFlags {
     pub fn rows(&self) -> Rows {
         self.rows.unwrap_or(Rows::ALL)
     }
 
     /// What the user says, or else the header, or else the time column.
-    fn rate(&self, table: &Table, selection: &Selection) -> Option<f64> {
+    pub fn rate(&self, table: &Table, selection: &Selection) -> Option<f64> {
         let timed =
             || voltrain::sample_rate(&table.times(selection, self.rows()).filter(|times| times.in_seconds)?.values);
         self.sample_rate.or_else(|| table.sample_rate_of(selection, self.rows())).or_else(timed)
+    }
+}
+
+impl InputFlags {
+    pub fn rows(&self) -> Rows {
+        self.record.rows()
     }
 
     /// The flags that read the `output` columns of `path` as well, or of `output_data`.
@@ -70,9 +84,9 @@ impl InputFlags {
 
     /// The inputs, and their sample rate if the file shows one.
     pub fn read(&self, path: &Path, model: &Model, console: Console) -> Result<(Signals, Option<f64>)> {
-        let table = self.reading.read_aloud(path, console)?;
+        let table = self.record.reading.read_aloud(path, console)?;
         let selection = Columns::inputs(&self.input, Some(model)).select(&table, path)?;
-        let rate = self.rate(&table, &selection);
+        let rate = self.record.rate(&table, &selection);
         check_model_rate(model, &files::name(path), rate)?;
         let [inputs] = table.take([&selection], self.rows())?;
         Ok((inputs, rate))
@@ -81,7 +95,7 @@ impl InputFlags {
 
 impl ExperimentFlags {
     pub fn reading(&self) -> &ReadFlags {
-        &self.inputs.reading
+        &self.inputs.record.reading
     }
 
     /// Every file that will be read.
@@ -134,7 +148,7 @@ impl ExperimentFlags {
         let inputs = Columns::inputs(&self.inputs.input, model).select(&table, path)?.allow_missing();
         let times = table.times(&inputs, rows).map(|times| times.values);
         let outputs = Columns::outputs(&self.output, model);
-        let sample_rate = self.inputs.rate(&table, &inputs);
+        let sample_rate = self.inputs.record.rate(&table, &inputs);
         let Some(output_path) = output_path else {
             let outputs = outputs.select(&table, path)?.allow_missing();
             self.check_overlap(&inputs, &outputs, console).map_err(|failure| failure.in_file(&file))?;
@@ -145,7 +159,7 @@ impl ExperimentFlags {
         let table = reading.read_aloud(output_path, console)?;
         let output_file = files::name(output_path);
         let outputs = outputs.select(&table, output_path)?.allow_missing();
-        let output_rate = self.inputs.rate(&table, &outputs);
+        let output_rate = self.inputs.record.rate(&table, &outputs);
         check_rates((&file, sample_rate), (&output_file, output_rate))?;
         let sample_rate = sample_rate.or(output_rate);
         let [outputs] = table.take([&outputs], rows)?;

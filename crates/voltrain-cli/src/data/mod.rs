@@ -7,7 +7,7 @@ mod reading;
 
 pub use columns::Columns;
 pub use experiment::{Experiment, locate, records};
-pub use flags::{ExperimentFlags, InputFlags};
+pub use flags::{ExperimentFlags, InputFlags, RecordFlags};
 pub use reading::ReadFlags;
 
 use voltrain::faer::MatRef;

@@ -35,8 +35,21 @@ fn predict_follows_an_offset_and_validate_scores_the_same_rows() {
     scratch.fails("validate m.vtm c.csv --horizon 1 --initial-rows 5", 2, &["--initial-rows"]);
     scratch.csv("d.csv", "u,y", &[&u, &[f64::NAN; 200]]);
     scratch.fails("predict m.vtm d.csv --horizon 1", 1, &["no output is measured", "simulate"]);
+    scratch.fails("validate m.vtm d.csv", 1, &["no output is measured", "output columns"]);
+    scratch.fails("validate m.vtm c.csv --horizon 500", 1, &["horizon 500", "shorter horizon"]);
     scratch.csv("e.csv", "u,other", &[&u, &u]);
     scratch.fails("predict m.vtm e.csv --horizon 1", 1, &["no column `y`", "--output"]);
+}
+
+#[test]
+fn predict_starts_anew_after_a_gap_in_time() {
+    let scratch = Scratch::with_model();
+    let u = noise(200, 2);
+    let times: Vec<_> = (0..200).map(|n| f64::from(if n < 120 { n } else { n + 50 })).collect();
+    scratch.csv("c.csv", "time,u,y", &[&times, &u, &response(&u)]);
+    let printed = |flags: &str| scratch.ok(&format!("predict m.vtm c.csv --horizon 2 {flags}")).stdout;
+    let later = printed("--rows 120:");
+    assert_eq!(printed(""), printed("--rows :120") + later.split_once('\n').unwrap().1);
 }
 
 #[test]
@@ -79,6 +92,7 @@ fn a_model_takes_its_rate_from_the_data_and_refuses_another() {
     assert_close(&column(&even, "u").into_iter().step_by(2).collect::<Vec<_>>(), &noise(400, 1), 1e-6);
     scratch.ok("simulate m.vtm even.csv");
     scratch.fails("resample a.csv --rate 100", 1, &["no time column", "--sample-rate"]);
+    scratch.fails("resample slow.csv --rate 10 --columns time,u", 1, &["leave that out of --columns"]);
     scratch.fails("resample slow.csv --rate 0", 2, &["above 0"]);
 }
 
@@ -102,6 +116,9 @@ fn the_extension_chooses_the_format_of_a_result() {
     scratch.fails("simulate m.vtm b.csv --sample-rate 2.5 --out wet.wav", 1, &["whole number of hertz"]);
     scratch.fails("simulate m.vtm b.csv --out result.xlsx", 2, &["cannot be written as .xlsx", ".csv or .wav or .npy"]);
     scratch.fails("kernels m.vtm --order 1 --out h.npy", 2, &["cannot be written as .npy"]);
+    scratch.fails("simulate m.vtm b.csv --out result.tsv", 2, &["cannot be written as .tsv"]);
+    scratch.fails("export m.vtm --format c --out m.csv", 2, &["cannot be written as .csv", ".c"]);
+    scratch.fails("validate m.vtm b.csv --report r.pdf", 2, &["cannot be written as .pdf", ".html"]);
     scratch.ok("simulate m.vtm b.csv --out result.txt");
     assert_eq!(scratch.text("result.txt"), text);
 }

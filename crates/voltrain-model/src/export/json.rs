@@ -35,11 +35,12 @@ impl Model {
 impl Linearization {
     /// With the matrices `A`, `B`, `C` and `D` as lists of rows, and the other fields under their own names.
     pub fn to_json(&self) -> String {
-        let Self { a, b, c, d, dt, input, output, latency, at_rest } = self;
+        let Self { a, b, c, d, dt, input, output, latency, at_rest, warnings } = self;
         let [a, b, c, d] = [a, b, c, d]
             .map(|matrix| matrix.row_iter().map(|row| row.iter().copied().collect::<Value>()).collect::<Value>());
         let document = json!({
             "A": a, "B": b, "C": c, "D": d, "dt": dt, "input": input, "output": output, "latency": latency, "at_rest": at_rest,
+            "warnings": warnings,
         });
         format!("{document}\n")
     }

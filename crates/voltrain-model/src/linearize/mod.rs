@@ -10,7 +10,7 @@ use faer::{Mat, c64};
 
 use self::balance::Balanced;
 use self::system::{Placed, System};
-use crate::{Error, Model, Result};
+use crate::{Error, Figure, Model, Result, Warning};
 
 /// The frequencies that are compared: so many evenly spaced, as many from `LOWEST` up in equal ratios, and the poles'.
 const FREQUENCIES: usize = 40;
@@ -19,6 +19,9 @@ const LOWEST: f64 = 1e-4;
 const DEVIATIONS: f64 = 2.0;
 /// It may always be off by this share of an output's root-mean-square gain, which decides where there are no bands.
 const NEGLIGIBLE: f64 = 1e-3;
+/// However wide the band, it may not be off by more than this share of an output's highest gain. Otherwise a model
+/// that is unsure of its gain would lose its dynamics altogether.
+const TOLERABLE: f64 = 0.1;
 /// Dead time beyond this is kept exactly, outside the reduction.
 const REDUCED_DELAY: usize = 8;
 /// Every number of states is tried up to this one, and then a tenth more each time.
@@ -46,6 +49,8 @@ pub struct Linearization {
     pub latency: usize,
     /// Whether the model stands still at these levels. If not, it also drifts, which the matrices leave out.
     pub at_rest: bool,
+    /// Reasons not to design a controller on it, as sentences.
+    pub warnings: Vec<String>,
 }
 
 impl Model {
@@ -73,19 +78,37 @@ impl Model {
         let joined = System::joined(&tangents, &dead_times, self.outputs.len())?;
         let balanced = Balanced::new(&joined, &swings, &sizes, spectral_radius(&tangents)?)?;
 
-        let reduced = match states {
-            Some(states) => balanced.truncated(states),
-            None => {
-                let frequencies = self.compared_frequencies();
-                let band = |input| Ok(kernels.frequency_response(input, &frequencies)?.sd);
-                let bands = (0..self.inputs.len()).map(band).collect::<Result<Vec<_>>>()?;
-                let target = Target::new(&tangents, &dead_times, &frequencies, &bands, &swings, self.outputs.len())?;
-                target.fewest(&balanced)?
-            }
-        };
+        let frequencies = self.compared_frequencies();
+        let band = |input| Ok(kernels.frequency_response(input, &frequencies)?.sd);
+        let bands = (0..self.inputs.len()).map(band).collect::<Result<Vec<_>>>()?;
+        let target = Target::new(&tangents, &dead_times, &frequencies, &bands, &swings, self.outputs.len())?;
+        let reduced = states.map_or_else(|| target.fewest(&balanced), |states| Ok(balanced.truncated(states)))?;
         let System { a, b, c, d } = reduced.delayed(&dead_times)?;
         let dt = self.summary.sample_rate.map_or(1.0, f64::recip);
-        Ok(Linearization { a, b, c, d, dt, input: levels, output, latency: self.lead, at_rest })
+        let warnings = self.cautions(&levels, &target.unsure);
+        Ok(Linearization { a, b, c, d, dt, input: levels, output, latency: self.lead, at_rest, warnings })
+    }
+
+    /// For a linearisation at `levels`, where the model is `unsure` of some outputs.
+    fn cautions(&self, levels: &[f64], unsure: &[usize]) -> Vec<String> {
+        let outside = self.inputs.iter().zip(levels).filter(|(input, level)| !(input.min..=input.max).contains(level));
+        let outside = outside.map(|(input, &level)| {
+            let [level, min, max] = [level, input.min, input.max].map(Figure);
+            format!(
+                "{} at {level} is outside its training range ({min} to {max}), so this is an extrapolation",
+                input.name
+            )
+        });
+        let unsure = unsure.iter().map(|&output| {
+            format!(
+                "at these levels the band on the gain of {} is wider than the gain itself; measure with the inputs dwelling near them",
+                self.outputs[output].name
+            )
+        });
+        let of_fit = self.summary.warnings.iter().filter(|warning| {
+            matches!(warning, Warning::PoorFit { .. } | Warning::ClosedLoop { corrected: false, .. })
+        });
+        outside.chain(unsure).chain(of_fit.map(|warning| format!("from the fit, {warning}"))).collect()
     }
 
     /// Each member's linear part, weighted and in the user's units; and the level of each output.
@@ -136,6 +159,8 @@ struct Target<'a> {
     frequencies: &'a [f64],
     responses: Vec<Mat<c64>>,
     tolerances: Vec<Mat<f64>>,
+    /// The outputs whose band is wider than their highest gain, where they have it.
+    unsure: Vec<usize>,
 }
 
 impl<'a> Target<'a> {
@@ -158,18 +183,34 @@ impl<'a> Target<'a> {
                 }
             }
         }
+        // Both are for the whole swing of an input, so that inputs can be compared.
+        let gain = |input: usize, row: usize, output: usize| responses[input][(row, output)].norm() * swings[input];
+        let margin = |input: usize, row: usize, output: usize| {
+            bands[input].as_ref().map_or(0.0, |sd| DEVIATIONS * sd[(row, output)] * swings[input])
+        };
         let effect = |output: usize| {
-            let of = |input: usize, row: usize| (responses[input][(row, output)] * swings[input]).norm();
-            let all = (0..swings.len()).flat_map(|input| (0..FREQUENCIES).map(move |row| of(input, row)));
+            let all = (0..swings.len()).flat_map(|input| (0..FREQUENCIES).map(move |row| gain(input, row, output)));
             all.fold(0.0, f64::hypot) / (FREQUENCIES as f64).sqrt()
         };
         let effects: Vec<_> = (0..outputs).map(effect).collect();
-        let tolerance = |(band, swing): (&Option<Mat<f64>>, &f64)| {
+        let peak = |output: usize| {
+            let all = (0..swings.len()).flat_map(|input| (0..frequencies.len()).map(move |row| (input, row)));
+            let all = all.map(|(input, row)| (gain(input, row, output), margin(input, row, output)));
+            all.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+        };
+        let (peaks, margins): (Vec<_>, Vec<_>) = (0..outputs).map(peak).unzip();
+        let tolerance = |input: usize| {
             Mat::from_fn(frequencies.len(), outputs, |row, output| {
-                DEVIATIONS * band.as_ref().map_or(0.0, |sd| sd[(row, output)]) + NEGLIGIBLE * effects[output] / swing
+                let believed = margin(input, row, output).min(TOLERABLE * peaks[output]);
+                (believed + NEGLIGIBLE * effects[output]) / swings[input]
             })
         };
-        Ok(Self { frequencies, tolerances: bands.iter().zip(swings).map(tolerance).collect(), responses })
+        Ok(Self {
+            frequencies,
+            tolerances: (0..swings.len()).map(tolerance).collect(),
+            unsure: (0..outputs).filter(|&output| margins[output] > peaks[output]).collect(),
+            responses,
+        })
     }
 
     fn fewest(&self, balanced: &Balanced) -> Result<System> {

@@ -17,8 +17,8 @@ const SHARED_HORIZON: usize = 8;
 impl Model {
     /// Predicts each row n of a record from its inputs, and from its measured outputs through row n − `horizon`.
     ///
-    /// Outputs that are NaN are passed over. Rows that no measurement precedes by so much are simulated. The work grows
-    /// with the horizon times the rows.
+    /// Outputs that are NaN are passed over. Rows that no measurement precedes by so much are simulated. After a gap
+    /// in the record's times it starts anew. The work grows with the horizon times the rows.
     pub fn predict(&self, record: Record<'_>, horizon: usize) -> Result<Simulation> {
         self.predict_observed(record, horizon, &|_| ControlFlow::Continue(()))
     }
@@ -32,10 +32,20 @@ impl Model {
     ) -> Result<Simulation> {
         self.check_predictable(horizon)?;
         voltrain_lift::Error::check_count("outputs", self.outputs.len(), record.outputs().ncols())?;
-        if record.outputs().col_iter().all(|output| output.iter().all(|value| value.is_nan())) {
+        voltrain_lift::check_inputs(record.inputs())?;
+        if !record.is_measured_after(0) {
             return Err(Error::NoMeasuredOutputs);
         }
-        self.predict_checked(record, horizon, observer)
+        let mut stretches = record.unbroken();
+        let mut whole = self.predict_checked(stretches.next().unwrap_or(record), horizon, observer)?;
+        for stretch in stretches {
+            let later = self.predict_checked(stretch, horizon, observer).map_err(|error| match error {
+                Error::SimulationOverflow { row } => Error::SimulationOverflow { row: whole.mean().nrows() + row },
+                other => other,
+            })?;
+            whole.append(later);
+        }
+        Ok(whole)
     }
 
     pub(crate) fn check_predictable(&self, horizon: usize) -> Result<()> {

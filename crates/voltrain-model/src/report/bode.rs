@@ -41,7 +41,10 @@ impl<'a> Bode<'a> {
     pub fn panels(&self, low: &LowKernels<'_>, output: usize) -> String {
         let inputs = low.inputs_of(output);
         let size = if inputs.len() == 1 { HALF } else { panel(4) };
-        inputs.into_iter().map(|input| self.gain(size, input, output) + &self.phase(size, input, output)).collect()
+        let band = if self.model.has_bands() { ", with its 95% band" } else { "" };
+        let mut caption = Some(format!("For a small sine{band}. 0 dB is one unit per unit."));
+        let both = |input| self.gain(size, input, output, caption.take()) + &self.phase(size, input, output);
+        inputs.into_iter().map(both).collect()
     }
 
     fn chart(&self, size: Size, y: Axis) -> (Chart, Spacing) {
@@ -57,7 +60,7 @@ impl<'a> Bode<'a> {
         deviations.map(|sd| Z95 * sd / SQRT_2).collect()
     }
 
-    fn gain(&self, size: Size, input: usize, output: usize) -> String {
+    fn gain(&self, size: Size, input: usize, output: usize, caption: Option<String>) -> String {
         let gains = self.responses[input].gain.col_as_slice(output);
         let decibels = |gain: f64| 20.0 * gain.max(f64::MIN_POSITIVE).log10();
         let mean: Vec<_> = gains.iter().map(|&gain| decibels(gain)).collect();
@@ -69,9 +72,7 @@ impl<'a> Bode<'a> {
         let (mut chart, spacing) = self.chart(size, y);
         chart.band("band", spacing, &band[0], &band[1]);
         chart.line("simulated", spacing, &mean);
-        let band = if margins.is_empty() { "" } else { ", with its 95% band" };
-        let name = &self.model.inputs[input].name;
-        chart.figure(&format!("Gain from {name}"), &format!("For a small sine{band}. 0 dB is one unit per unit."))
+        chart.figure(&format!("Gain from {}", self.model.inputs[input].name), &caption.unwrap_or_default())
     }
 
     fn phase(&self, size: Size, input: usize, output: usize) -> String {

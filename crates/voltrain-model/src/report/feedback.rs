@@ -14,7 +14,7 @@ pub(super) fn panels(model: &Model, output: usize) -> Result<String> {
     let Some(member) = model.heaviest_with_feedback(output) else { return Ok(String::new()) };
     let curves = member.behaviour().curves()?;
     let size = panel(1 + curves.len());
-    let poles = member.structure().poles.filter(|poles| !poles.is_empty());
+    let poles = member.structure().poles.filter(|poles| !poles.iter().all(Pole::is_integrator));
     let mut html = poles.map(|poles| pole_map(size, &poles, model.summary.sample_rate)).unwrap_or_default();
     html.extend(curves.iter().enumerate().map(|(index, curve)| branch(size, index, curve)));
     Ok(html)
@@ -38,8 +38,9 @@ fn pole_map(size: Size, poles: &[Pole], sample_rate: Option<f64>) -> String {
 fn branch(size: Size, index: usize, Curve { z, shares, value, sd }: &Curve) -> String {
     let (first, last) = extent(z.iter().copied());
     let spacing = Spacing { first, step: (last - first) / (z.len() - 1).max(1) as f64 };
+    let value = &bend(z, shares, value);
     let band = band_ends(value, sd.as_deref().unwrap_or_default());
-    let y = Axis::padded("value (scaled)", with_band(extent(value.iter().copied()), extent(band.concat())));
+    let y = Axis::padded("bend (scaled)", with_band(extent(value.iter().copied()), extent(band.concat())));
     let height = TALLEST * (y.high - y.low) / extent(shares.iter().copied()).1;
     let half = spacing.step / 2.0;
     let bars: Vec<_> =
@@ -48,6 +49,21 @@ fn branch(size: Size, index: usize, Curve { z, shares, value, sd }: &Curve) -> S
     chart.boxes("histogram", bars);
     chart.band("band", spacing, &band[0], &band[1]);
     chart.line("simulated", spacing, value);
-    let band = if sd.is_some() { ", with the 95% band of its shape" } else { "" };
-    chart.figure(&format!("Branch {}", index + 1), &format!("Its curve{band}. Grey shows where the training data was."))
+    let band = if sd.is_some() { ", with its 95% band" } else { "" };
+    chart.figure(
+        &format!("Branch {}", index + 1),
+        &format!("Its curve less a straight line{band}. Grey shows where the training data was."),
+    )
+}
+
+/// `values` less their best line at these `shares`. The linear part of a member can make up for any line, and the line
+/// in a branch is often so steep that it hides the curve.
+fn bend(z: &[f64], shares: &[f64], values: &[f64]) -> Vec<f64> {
+    let total: f64 = shares.iter().sum();
+    let mean = |of: &dyn Fn(usize) -> f64| (0..z.len()).map(|bin| shares[bin] * of(bin)).sum::<f64>() / total;
+    let centre = mean(&|bin| z[bin]);
+    let level = mean(&|bin| values[bin]);
+    let slope = mean(&|bin| (z[bin] - centre) * values[bin]) / mean(&|bin| (z[bin] - centre).powi(2));
+    let line = |z: f64| if slope.is_finite() { level + slope * (z - centre) } else { 0.0 };
+    z.iter().zip(values).map(|(&z, value)| value - line(z)).collect()
 }

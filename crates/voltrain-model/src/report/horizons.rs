@@ -27,9 +27,10 @@ impl<'a> Horizons<'a> {
         let longest = judged.records.iter().zip(judged.runs).max_by_key(|(record, _)| record.samples());
         let Some((record, run)) = longest.filter(|_| model.has_bands()) else { return Ok(None) };
         let furthest = 1 << FURTHEST.min(record.samples() / 8).max(1).ilog2();
-        let first = model.warm_up_ahead(furthest).max(judged.skip).min(record.samples());
-        let rows = first..record.samples().min(first + MOST_ROWS);
-        let record = Record::new(record.inputs().get(..rows.end, ..), record.outputs().get(..rows.end, ..))?;
+        let end = record.samples().saturating_sub(model.lead);
+        let first = model.warm_up_ahead(furthest).max(judged.skip).min(end);
+        let rows = first..end.min(first + MOST_ROWS);
+        let record = record.first(rows.end + model.lead).unwrap_or(*record);
         let horizons = (0..=furthest.ilog2()).map(|power| 1 << power);
         let predictions = horizons.map(|horizon| Ok((horizon, model.predict_checked(record, horizon, observer)?)));
         let simulation = judged.horizon.is_none().then_some(run);

@@ -9,7 +9,11 @@ use super::chart::{Chart, Size, Spacing, band_ends, panel, with_band};
 use super::heat_map;
 use super::kernels::{LowKernels, if_steady};
 use super::steady::{self, Sweep};
+use crate::validation::{centred, rms};
 use crate::{Figure, Model, Record, Result};
+
+/// Orders whose parts are so many times the output's deviation only cancel each other, and tell nothing.
+const CANCELLING: f64 = 3.0;
 
 /// What the panels of all outputs draw on. Kernels are about the operating point.
 pub(super) struct Inside<'a> {
@@ -37,7 +41,10 @@ impl<'a> Inside<'a> {
     pub fn panels(&self, output: usize) -> Result<String> {
         let inputs = self.low.inputs_of(output);
         let nonlinear = self.model.members_of(output).any(|member| member.behaviour().order() > 1);
-        let others = self.low.diagonal.iter().len() + self.sweeps.len() + self.orders.iter().len();
+        let largest = CANCELLING * self.deviation(output);
+        let orders =
+            self.orders.as_ref().filter(|orders| orders.col(output).iter().skip(1).all(|&part| part <= largest));
+        let others = self.low.diagonal.iter().len() + self.sweeps.len() + orders.iter().len();
         let size = panel(inputs.len() + if nonlinear { others } else { 0 });
         let mut html: String = inputs.into_iter().map(|input| self.first_kernel(size, output, input)).collect();
         if nonlinear {
@@ -45,9 +52,16 @@ impl<'a> Inside<'a> {
                 html += &heat_map::figure(size, &self.low, output)?;
             }
             html += &steady::panels(size, self.model, &self.sweeps, self.records, output)?;
-            html.extend(self.orders.iter().map(|orders| self.orders(size, orders, output)));
+            html.extend(orders.map(|orders| self.orders(size, orders, output)));
         }
         Ok(html)
+    }
+
+    /// Of an output in these records or in training, whichever is larger.
+    fn deviation(&self, output: usize) -> f64 {
+        let values = self.records.iter().flat_map(|record| record.outputs().col(output).iter().copied());
+        rms(&centred(values.filter(|value| !value.is_nan()).collect()))
+            .max(self.model.summary.outputs[output].deviation)
     }
 
     fn first_kernel(&self, size: Size, output: usize, input: usize) -> String {

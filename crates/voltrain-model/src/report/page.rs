@@ -56,8 +56,9 @@ impl Model {
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Report> {
         let scoring = Scoring::new(options.initial_rows, options.horizon)?;
-        let records = &records.iter().flat_map(Record::unbroken).collect::<Vec<_>>();
-        let (simulations, mut validation) = self.run_and_validate(records, scoring, options.skip, observer)?;
+        let whole: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
+        let (scored, simulations, mut validation) = self.run_and_validate(&whole, scoring, options.skip, observer)?;
+        let records = &scored[..];
         validation.training_data |= options.training_data;
         let rate = self.summary.sample_rate;
         let judged = Judged { records, runs: &simulations, skip: validation.skip, horizon: options.horizon, rate };

@@ -56,7 +56,6 @@ impl<'a> Timeline<'a> {
             Some(horizon) => ("predicted", format!("predicted at horizon {horizon} from measured outputs")),
         };
         let both = [("measured", &measured[..]), ("simulated", &mean[..])];
-        let comparison = |height, rows: Range<usize>| self.chart(height, name, rows, &band, &both, 0..2);
         let mut html = if all.len() > CROWDED {
             let caption = keys(&[("simulated", &how)]) + "Each trace spans its lowest to its highest value.";
             self.chart(160.0, name, all.clone(), &band, &both, 0..1).figure("Measured output", "")
@@ -65,7 +64,8 @@ impl<'a> Timeline<'a> {
                     .figure(&format!("The same, {run}"), &caption)
         } else {
             let caption = keys(&[("measured", "measured"), ("simulated", &how)]);
-            comparison(270.0, all.clone()).figure(&format!("Measured and {run} output"), &caption)
+            self.chart(270.0, name, all.clone(), &band, &both, 0..2)
+                .figure(&format!("Measured and {run} output"), &caption)
         };
         let around_zero = band_ends(&vec![0.0; sd.len()], &sd);
         let residual = self.chart(150.0, "residual", all.clone(), &around_zero, &[("measured", &errors)], 0..1);
@@ -75,8 +75,12 @@ impl<'a> Timeline<'a> {
         if let Some(worst) = worst.filter(|_| all.len() > CROWDED) {
             let start = worst.saturating_sub(CLOSE_UP / 2).min(all.len() - CLOSE_UP);
             let title = format!("Close-up of the largest error, at sample {worst}");
-            html += &comparison(190.0, start..start + CLOSE_UP)
-                .figure(&title, &legend(&[("measured", "measured"), ("simulated", run)]));
+            let rows = start..start + CLOSE_UP;
+            let mut chart = self.chart(190.0, name, rows.clone(), &band, &both, 1..2);
+            // Under a good simulation a line would be hidden.
+            let known = rows.filter(|&row| !measured[row].is_nan());
+            chart.dots("measured samples", &known.map(|row| (row as f64, measured[row])).collect::<Vec<_>>());
+            html += &chart.figure(&title, &legend(&[("measured samples", "measured"), ("simulated", run)]));
         }
         html
     }

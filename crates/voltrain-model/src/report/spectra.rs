@@ -17,6 +17,9 @@ const BANDS: f64 = 160.0;
 /// Levels further below the highest are cut off, in decibels.
 const DEPTH: f64 = 130.0;
 
+/// A segment in which more than this share is missing would show the spectrum of its gaps.
+const MOST_MISSING: f64 = 0.25;
+
 /// The power at each multiple of 1 / `rows` cycles per sample. White noise has its variance everywhere.
 pub(super) struct Spectrum {
     pub rows: usize,
@@ -39,16 +42,15 @@ pub(super) fn transform(planner: &mut RealFftPlanner<f64>, mut values: Vec<f64>)
 }
 
 impl Spectrum {
-    /// From Hann windows of so many `rows` that overlap by half. A missing value counts as the mean.
+    /// From Hann windows of so many `rows` that overlap by half. Missing values are bridged.
     fn of(signals: &[Vec<f64>], rows: usize) -> Self {
         let window: Vec<_> = (0..rows).map(|row| (PI * row as f64 / rows as f64).sin().powi(2)).collect();
         let mut planner = RealFftPlanner::new();
         let mut powers = vec![0.0; rows / 2 + 1];
         let mut weight = 0.0;
         for segment in signals.iter().flat_map(|signal| signal.windows(rows).step_by(rows / 2)) {
-            let known = segment.iter().zip(&window).filter(|(value, _)| !value.is_nan());
-            weight += known.map(|(_, window)| window * window).sum::<f64>();
-            let centred = crate::validation::centred(segment.to_vec());
+            let Some(centred) = bridged(segment).map(crate::validation::centred) else { continue };
+            weight += window.iter().map(|window| window * window).sum::<f64>();
             let lines =
                 transform(&mut planner, centred.iter().zip(&window).map(|(value, window)| value * window).collect());
             powers.iter_mut().zip(lines).for_each(|(power, line)| *power += line.norm_sqr());
@@ -75,7 +77,20 @@ impl Spectrum {
     }
 }
 
-/// Of the rows after `skip`. It is empty if they are too few, or nothing varies.
+/// With straight lines across missing values, unless they are too many.
+fn bridged(segment: &[f64]) -> Option<Vec<f64>> {
+    let known: Vec<_> = (0..segment.len()).filter(|&row| !segment[row].is_nan()).collect();
+    let value = |row: usize| {
+        let next = known.partition_point(|&own| own <= row);
+        let [before, after] = [next.saturating_sub(1), next.min(known.len() - 1)].map(|at| known[at]);
+        let share = row.saturating_sub(before) as f64 / (after - before).max(1) as f64;
+        segment[before] + share * (segment[after] - segment[before])
+    };
+    let enough = known.len() as f64 >= (1.0 - MOST_MISSING) * segment.len() as f64;
+    enough.then(|| (0..segment.len()).map(value).collect())
+}
+
+/// Of the rows after `skip`. It is empty if too few are measured, or nothing varies.
 pub(super) fn figure(size: Size, judged: &Judged<'_>, output: usize, split: Option<Split>) -> String {
     let Judged { records, runs, skip, rate, .. } = *judged;
     let longest = records.iter().map(Record::samples).max().unwrap_or(0).saturating_sub(skip);

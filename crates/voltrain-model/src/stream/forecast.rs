@@ -4,7 +4,7 @@
 //! inputs it costs about H·P/2 steps of the state-space parts a row, and three of the trains.
 
 use faer::{Mat, MatRef};
-use voltrain_statespace::SETTLED;
+use voltrain_statespace::{SETTLED, State};
 
 use super::Stream;
 use crate::predictor::Corrector;
@@ -65,9 +65,19 @@ struct Tangents {
     fresh: bool,
     /// Of the states of each state-space part.
     states: Vec<Mat<f64>>,
+    /// What sets the limits of those states.
+    loudest: Vec<Loudest>,
     /// Of each output in each row, and of the errors that its two correctors expect there.
     outputs: Mat<f64>,
     errors: [Mat<f64>; 2],
+}
+
+/// The loudest input of a state-space part so far, which its limits are in proportion to.
+#[derive(Clone, Copy)]
+struct Loudest {
+    loudness: f64,
+    /// If it is among those of the forecast: its place, and the relative change in the limits per unit of it.
+    slope: Option<(usize, f64)>,
 }
 
 impl Tangents {
@@ -75,9 +85,12 @@ impl Tangents {
         let scheme = &stream.fixed.scheme;
         let inputs = stream.sample.len();
         let outputs = Mat::zeros(rows * inputs, rows * scheme.outputs());
+        let fresh = stream.history.is_empty();
+        let loudest = |state: &State| Loudest { loudness: if fresh { 1.0 } else { state.loudness }, slope: None };
         Self {
             inputs,
-            fresh: stream.history.is_empty(),
+            fresh,
+            loudest: stream.tracker.course.states.iter().map(loudest).collect(),
             states: scheme.parts.iter().map(|part| Mat::zeros(rows * inputs, part.model.states())).collect(),
             errors: [outputs.clone(), outputs.clone()],
             outputs,
@@ -100,16 +113,28 @@ impl Tangents {
             let width = states + part.inputs.len();
             slopes.resize((states + part.outputs.len()) * width, 0.0);
             part.model.slopes_into(state, &mut slopes);
-            (0..states).filter(|&k| state.is_clamped(k)).for_each(|k| slopes[k * width..][..width].fill(0.0));
+            if state.loudness > self.loudest[index].loudness {
+                self.loudest[index] = self.loudest_in(row, part, state);
+            }
+            let step = |tangents: &Self| {
+                let mut results = tangents.of_step(row, part, &slopes, &tangents.states[index]);
+                for k in (0..states).filter(|&k| state.is_clamped(k)) {
+                    results.col_mut(k).fill(0.0);
+                    if let Some((place, slope)) = tangents.loudest[index].slope {
+                        results[(place, k)] = slope * state.x[k];
+                    }
+                }
+                results
+            };
             let holds = if self.fresh && row == 0 { part.model.parts().settling } else { 0 };
             for _ in 0..holds {
-                let next = self.of_step(row, part, &slopes, &self.states[index]).subcols(0, states).to_owned();
+                let next = step(self).subcols(0, states).to_owned();
                 let before = std::mem::replace(&mut self.states[index], next);
                 if (&self.states[index] - &before).norm_max() <= SETTLED * before.norm_max() {
                     break;
                 }
             }
-            let results = self.of_step(row, part, &slopes, &self.states[index]);
+            let results = step(self);
             self.states[index].copy_from(results.subcols(0, states));
             for ((output, own), &gain) in part.outputs.clone().zip(states..).zip(&part.gains) {
                 add(bases.col_as_slice_mut(output), results.col_as_slice(own), gain);
@@ -131,6 +156,19 @@ impl Tangents {
                 self.assume(stream, output, column);
             }
         }
+    }
+
+    /// For the step through `row` that has just left this `state`.
+    fn loudest_in(&self, row: usize, part: &StateSpacePart, state: &State) -> Loudest {
+        let parts = part.model.parts();
+        let values = &state.signals()[state.x.len()..];
+        let loudness = |own: &usize| values[*own].abs() / parts.input_ranges[*own];
+        let own = (0..part.inputs.len()).max_by(|a, b| loudness(a).total_cmp(&loudness(b)));
+        let slope = own.and_then(|own| {
+            let (input, scaling) = part.inputs[own];
+            Some((self.place(row, input, parts.delays[own], true)?, (values[own] * scaling.scale).recip()))
+        });
+        Loudest { loudness: state.loudness, slope }
     }
 
     /// The derivative of an expected error, from those in the `earlier` rows.
@@ -157,8 +195,7 @@ impl Tangents {
                 for (input, &delay) in lifting.delays().iter().enumerate() {
                     for lag in delay..delay + lifting.memory() {
                         let Some(place) = self.place(row, input, lag, lifting.held_start()) else { break };
-                        let terms = lifting.slope(input, lag).into_iter().zip(&slopes);
-                        sums[(place, output)] += terms.map(|(feature, slope)| feature * slope).sum::<f64>();
+                        sums[(place, output)] += slopes(input, lag);
                     }
                 }
             }

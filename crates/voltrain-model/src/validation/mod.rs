@@ -16,6 +16,6 @@ pub use scores::{Coverage, Scores};
 pub use validate::{OutputValidation, Scoring, Validation};
 #[cfg(feature = "report")]
 pub(crate) use {
-    scores::{Z95, centred},
+    scores::{Z95, centred, rms},
     table::score_cells,
 };

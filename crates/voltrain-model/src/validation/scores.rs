@@ -89,7 +89,7 @@ impl Errors {
 }
 
 /// The root mean square, without overflow.
-pub(super) fn rms(values: &[f64]) -> f64 {
+pub(crate) fn rms(values: &[f64]) -> f64 {
     ColRef::from_slice(values).norm_l2() / (values.len() as f64).sqrt()
 }
 

@@ -30,12 +30,15 @@ impl Validation {
             Some(1) => "Prediction 1 step ahead of the measured outputs, for".into(),
             Some(horizon) => format!("Prediction {horizon} steps ahead of the measured outputs, for"),
         };
-        let scope = match records {
+        let mut scope = match records {
             1 => format!("{run} {total_rows} rows; {skipped_rows} warm-up rows left out."),
             _ => format!(
                 "{run} {total_rows} rows in {records} records; {skipped_rows} warm-up rows left out (the first {skip} of each)."
             ),
         };
+        if self.end_skip > 0 {
+            scope += &format!(" So are the last {}, since the model reads ahead.", self.end_skip);
+        }
         match self.initial_rows {
             0 => scope,
             rows => format!("{scope} The measured outputs of the first {rows} rows set the state."),

@@ -62,6 +62,9 @@ pub struct Validation {
     pub skip: usize,
     /// The rows left out in that way from all records.
     pub skipped_rows: usize,
+    /// The rows left out at the end of each record, which need inputs from past that end: the model's lead, or 0 if
+    /// `skip` was given.
+    pub end_skip: usize,
     /// Whether the records are the training data, as far as the inputs' ranges and the outputs' standard deviations tell.
     pub training_data: bool,
     /// The inputs that leave the range seen in training.
@@ -97,8 +100,8 @@ pub struct OutputValidation {
 impl Model {
     /// Simulates each record from its inputs alone, and compares the result with its measured outputs.
     ///
-    /// The first `skip` rows of each record are not scored, by default [`Model::warm_up`]. Nor are NaN outputs.
-    /// After a gap, a record starts anew.
+    /// The first `skip` rows of each record are not scored, by default [`Model::warm_up`]. Nor are NaN outputs, nor
+    /// by default the last [`Model::lead`] rows. After a gap, a record starts anew.
     pub fn validate(&self, records: &[Record<'_>], skip: Option<usize>) -> Result<Validation> {
         self.validate_from(records, 0, skip)
     }
@@ -129,34 +132,44 @@ impl Model {
         observer: &dyn Fn(f64) -> ControlFlow<()>,
     ) -> Result<Validation> {
         let records: Vec<_> = records.iter().flat_map(Record::unbroken).collect();
-        Ok(self.run_and_validate(&records, scoring, skip, observer)?.1)
+        Ok(self.run_and_validate(&records, scoring, skip, observer)?.2)
     }
 
-    pub(crate) fn run_and_validate(
+    /// It also gives the `whole` records and their runs, as far as they are scored.
+    pub(crate) fn run_and_validate<'a>(
         &self,
-        records: &[Record<'_>],
+        whole: &[Record<'a>],
         scoring: Scoring,
         skip: Option<usize>,
         observer: &dyn Fn(f64) -> ControlFlow<()>,
-    ) -> Result<(Vec<Simulation>, Validation)> {
+    ) -> Result<(Vec<Record<'a>>, Vec<Simulation>, Validation)> {
         let (initial_rows, horizon) = match scoring {
             Scoring::Simulation { initial_rows } => (initial_rows, None),
             Scoring::Prediction { horizon } => (0, Some(horizon)),
         };
         horizon.map_or(Ok(()), |horizon| self.check_predictable(horizon))?;
         let warm_up = horizon.map_or_else(|| self.warm_up_after(initial_rows), |horizon| self.warm_up_ahead(horizon));
+        let end_skip = if skip.is_none() { self.lead } else { 0 };
+        let far_horizon = horizon.filter(|&horizon| skip.is_none() && horizon > 1);
         let skip = skip.unwrap_or(warm_up);
-        self.check_scorable(records, skip)?;
+        let (uncut, cut): (Vec<&Record<'_>>, Vec<_>) = whole
+            .iter()
+            .filter_map(|record| Some((record, record.first(record.samples().checked_sub(end_skip)?)?)))
+            .unzip();
+        let records = &cut[..];
+        self.check_scorable(whole, records, skip, far_horizon)?;
         let inputs: Vec<_> = records.iter().map(Record::inputs).collect();
         let simulate = |model: &Model, bands| {
-            let run = |record: &Record<'_>| {
-                if let Some(horizon) = horizon {
-                    return model.predict_checked(*record, horizon, observer);
-                }
+            let run = |record: &&Record<'_>| {
                 let first = record.outputs().get(..initial_rows.min(record.samples()), ..);
-                model.simulate_observed(record.inputs(), first, bands, observer)
+                let mut run = match horizon {
+                    Some(horizon) => model.predict_checked(**record, horizon, observer),
+                    None => model.simulate_observed(record.inputs(), first, bands, observer),
+                }?;
+                run.truncate(record.samples() - end_skip);
+                Ok(run)
             };
-            records.iter().map(run).collect::<Result<Vec<_>>>()
+            uncut.iter().map(run).collect::<Result<Vec<_>>>()
         };
         let simulations = simulate(self, true)?;
         let linear = self.linear().filter(|_| horizon.is_none()).map(|linear| simulate(&linear, false)).transpose()?;
@@ -176,29 +189,41 @@ impl Model {
             inputs: (0..self.inputs.len()).into_par_iter().map(input).collect(),
         };
         let outputs: Vec<_> = (0..self.outputs.len()).into_par_iter().map(|index| comparison.output(index)).collect();
-        let excursions = self.excursions_of(&inputs);
+        let excursions = self.excursions_of(&whole.iter().map(Record::inputs).collect::<Vec<_>>());
         let validation = Validation {
-            training_data: excursions.is_empty() && self.has_training_outputs(records),
+            training_data: excursions.is_empty() && [whole, records].iter().any(|own| self.has_training_outputs(own)),
             outputs,
             horizon,
-            records: records.len(),
-            total_rows: records.iter().map(Record::samples).sum(),
+            records: whole.len(),
+            total_rows: whole.iter().map(Record::samples).sum(),
             initial_rows: if self.behaviours().any(|member| member.has_feedback()) { initial_rows } else { 0 },
             skip,
             skipped_rows: records.iter().map(|record| record.samples().min(skip)).sum(),
+            end_skip,
             excursions,
         };
-        Ok((simulations, validation))
+        Ok((cut, simulations, validation))
     }
 
-    fn check_scorable(&self, records: &[Record<'_>], skip: usize) -> Result<()> {
-        for record in records {
+    /// `far_horizon` is that which set `skip`, if a shorter one would skip less.
+    fn check_scorable(
+        &self,
+        whole: &[Record<'_>],
+        cut: &[Record<'_>],
+        skip: usize,
+        far_horizon: Option<usize>,
+    ) -> Result<()> {
+        for record in whole {
             voltrain_lift::Error::check_count("inputs", self.inputs.len(), record.inputs().ncols())?;
             voltrain_lift::Error::check_count("outputs", self.outputs.len(), record.outputs().ncols())?;
         }
-        let mut columns = records.iter().flat_map(|record| record.outputs().col_iter());
-        let measured = columns.any(|column| column.iter().skip(skip).any(|value| !value.is_nan()));
-        if measured { Ok(()) } else { Err(Error::NothingToScore { skip }) }
+        if cut.iter().any(|record| record.is_measured_after(skip)) {
+            return Ok(());
+        }
+        if !whole.is_empty() && !whole.iter().any(|record| record.is_measured_after(0)) {
+            return Err(Error::NoMeasuredOutputs);
+        }
+        Err(far_horizon.map_or(Error::NothingToScore { skip }, |horizon| Error::HorizonTooFar { horizon, skip }))
     }
 
     fn has_training_outputs(&self, records: &[Record<'_>]) -> bool {

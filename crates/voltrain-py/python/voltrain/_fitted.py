@@ -161,13 +161,13 @@ class Fitted:
     def predict_ahead(self, u: Signals, y: Signals, horizon: int) -> Simulation:
         """Predict each row n from ``u``, and from the measured ``y`` through row n - ``horizon``.
 
-        NaN in ``y`` is passed over. The result has the ``mean``, ``sd`` and ``model_sd`` of ``simulate``.
+        NaN in ``y`` is passed over, and after a gap in a pandas index it starts anew. The result has the ``mean``,
+        ``sd`` and ``model_sd`` of ``simulate``.
         """
         model, layout = self._fitted()
         if is_several(u):
             return _listed(self.predict_ahead(one, its_y, horizon) for one, its_y in zip(*split(u, y)))
-        arrays = layout.checked(model, u), layout.outputs.array(y)
-        return self._shaped(u, *model.predict_ahead(*arrays, horizon, self.n_jobs))
+        return self._shaped(u, *model.predict_ahead(layout.experiments(model, u, y)[0], horizon, self.n_jobs))
 
     def draw(self, seed: int = 0) -> Self:
         """One system that could have made the data, as a new estimator without bands."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
+from ._errors import FitWarning, warn
 from ._fitted import Fitted
 from ._results import FrequencyResponse, Linearization
 from ._signals import Array, Signals, as_array, real_channels
@@ -108,6 +109,7 @@ class Inspectable(Fitted):
         n, p, outputs = len(fields["A"]), len(fields["input"]), len(fields["output"])
         shapes = {"A": (n, n), "B": (n, p), "C": (outputs, n), "D": (outputs, p), "input": (p,), "output": (outputs,)}
         arrays = {name: np.reshape(fields[name], shape) for name, shape in shapes.items()}
+        warn(fields["warnings"], FitWarning)
         return Linearization(**(fields | arrays))
 
     def steady_state(self, levels: Signals, return_std: bool = False) -> Any:

@@ -8,7 +8,8 @@ from typing_extensions import Self, TypeAlias
 
 _Array: TypeAlias = NDArray[np.float64]
 _Banded: TypeAlias = tuple[_Array, _Array | None]
-_Experiments: TypeAlias = Sequence[tuple[_Array, _Array, _Array | None]]
+_Experiment: TypeAlias = tuple[_Array, _Array, _Array | None]
+_Experiments: TypeAlias = Sequence[_Experiment]
 _Path: TypeAlias = str | PathLike[str]
 
 __all__ = [
@@ -65,7 +66,7 @@ class Model:
         self, u: _Array, first_outputs: _Array | None, bands: bool, threads: int | None
     ) -> tuple[list[_Array], list[str]]: ...
     def predict_ahead(
-        self, u: _Array, y: _Array, horizon: int, threads: int | None
+        self, experiment: _Experiment, horizon: int, threads: int | None
     ) -> tuple[list[_Array], list[str]]: ...
     def validate(
         self, experiments: _Experiments, skip: int | None, initial_rows: int, horizon: int | None, threads: int | None

@@ -61,6 +61,8 @@ class Linearization(NamedTuple):
     latency: int
     #: Whether the model stands still at these levels. If not, it also drifts, which the matrices leave out.
     at_rest: bool
+    #: Reasons not to design a controller on it. Each is also raised as a ``FitWarning``.
+    warnings: list[str]
 
 
 class Validation:

@@ -262,14 +262,14 @@ fn the_report_leaves_out_what_an_integrator_does_not_have() {
     };
     let settling = page(&WIENER, experiment(&wiener(), 1, &[0.0], 500, 11));
     let drifting = page(&MASS, experiment(&mass(), 0, &[1.0, 0.0], 500, 12));
-    for title in ["Poles", "Branch 1", "First kernel of u1", "Second kernel", "Steady state against", "Contribution of"]
-    {
+    for title in ["Poles", "Branch 1", "First kernel of", "Second kernel", "Steady state against", "Contribution of"] {
         let always = title.len() < 9 || title.starts_with("First");
         assert!(
             settling.contains(&format!("<h4>{title}")) && drifting.contains(&format!("<h4>{title}")) == always,
             "{title}"
         );
     }
+    assert!(settling.contains("First kernel of u2") && !settling.contains("First kernel of u1"));
     assert!(!settling.contains("Volterra model") && drifting.contains("the first 20 rows set the state"));
     assert!(MASS.steady_state(Mat::zeros(1, 2).as_ref()).unwrap_err().to_string().contains("does not settle"));
     for model in with_feedback() {

@@ -50,3 +50,16 @@ fn an_update_pairs_each_output_with_the_inputs_ahead_of_it() {
     ahead.update(&record(&u, &earlier), 1.0).unwrap();
     assert!(ahead == expected.with_lead(2).unwrap());
 }
+
+#[test]
+fn the_rows_that_need_inputs_from_past_the_end_are_not_scored_by_default() {
+    let model = MIXED.clone().with_lead(2).unwrap();
+    let u = noise(103, 2, 1);
+    let y = model.simulate_mean(u.as_ref()).unwrap();
+    let records = [100, 1].map(|rows| record(&u, &y)[0].first(rows).unwrap());
+    let found = model.validate(&records, None).unwrap();
+    assert!(found.end_skip == 2 && found.outputs[0].rows == 98 - found.skip && found.outputs[0].scores.rmse < 1e-9);
+    assert!(found.total_rows == 101 && found.to_string().contains("the last 2"));
+    assert!(model.validate(&records, Some(found.skip)).unwrap().outputs[0].scores.rmse > 1e-3);
+    assert_eq!(model.report(&records, &Default::default()).unwrap().validation, found);
+}

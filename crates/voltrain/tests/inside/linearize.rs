@@ -6,7 +6,7 @@ use voltrain::tt::linalg::eigen;
 use voltrain::{Error, Linearization, Method, Model, Volterra};
 
 use crate::feedback::{MASS, WIENER, member, whole, with_feedback};
-use crate::support::{MIXED, assert_close, noise, record};
+use crate::support::{MIXED, QUIET, assert_close, noise, record};
 
 /// Samples × outputs, for deviations `v` of the inputs.
 fn respond(linear: &Linearization, v: &Mat<f64>) -> Mat<f64> {
@@ -78,4 +78,19 @@ fn an_unstable_balance_is_linearised_and_a_drifting_level_is_refused() {
     let integrator = MASS.linearize(None, None).unwrap();
     assert!(integrator.a.nrows() == 2 && (slowest_pole(&integrator) - 1.0).abs() < 1e-3, "{integrator:?}");
     assert!(MASS.linearize(Some(&[0.0]), None).is_err() && MASS.linearize(Some(&[0.0, f64::NAN]), None).is_err());
+}
+
+#[test]
+fn where_a_train_is_bounded_and_unsure_it_keeps_the_slope_of_its_steady_state_and_warns() {
+    assert!(QUIET.linearize(None, None).unwrap().warnings.is_empty());
+    for level in [0.55, 3.0] {
+        let about = |level: f64, states| QUIET.linearize(Some(&[level]), states).unwrap();
+        let slope = (about(level + 1e-6, Some(0)).output[0] - about(level - 1e-6, Some(0)).output[0]) / 2e-6;
+        let step = |states| respond(&about(level, states), &Mat::full(500, 1, 1.0));
+        let whole = step(Some(usize::MAX));
+        assert!((whole[(499, 0)] - slope).abs() < 1e-4 * whole.norm_max(), "{} for {slope}", whole[(499, 0)]);
+        assert_close(step(None).as_ref(), whole.as_ref(), 0.3);
+    }
+    let warnings = QUIET.linearize(Some(&[3.0]), None).unwrap().warnings;
+    assert!(warnings[0].contains("outside its training range") && warnings[1].contains("wider than the gain"));
 }

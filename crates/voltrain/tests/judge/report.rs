@@ -123,6 +123,20 @@ fn periodic_data_has_its_noise_and_its_distortion_told_apart() {
     );
 }
 
+#[test]
+fn plots_that_would_tell_nothing_are_left_out() {
+    // Near the ends of its range this polynomial of order 7 is the small sum of large parts.
+    let u = Mat::from_fn(1000, 1, |n, _| (n as f64).cos());
+    let mut data = (u, Mat::from_fn(1000, 1, |n, _| (7.0 * n as f64).cos()));
+    let model = Volterra::new().method(Method::Mvals).order(7).memory(1).rank(4).fit(&[record(&data)]).unwrap();
+    let page = html(&model, &[record(&data)]);
+    assert!(page.contains("Steady state against") && !page.contains("each order"));
+    for (every, shown) in [(10, true), (2, false)] {
+        (0..1000).step_by(every).for_each(|n| data.1[(n, 0)] = f64::NAN);
+        assert_eq!(html(&model, &[record(&data)]).contains("Spectra"), shown);
+    }
+}
+
 /// Lays the page out, then counts what is drawn and what is amiss.
 const PROBE: &str = "<script>
 const count = (selector, holds) => [...document.querySelectorAll(selector)].filter(holds).length;

@@ -7,7 +7,7 @@ mod run;
 
 use std::ops::Range;
 
-use faer::MatRef;
+use faer::{Mat, MatRef};
 use voltrain_bayes::{Form, Posterior};
 use voltrain_lift::{Bound, Lifted, Lifting, Record, StoredRows};
 use voltrain_mvals::MAX_ORDER;
@@ -16,7 +16,7 @@ use voltrain_tt::{Core, TensorTrain};
 pub(crate) use entries::digits;
 
 use super::Scaling;
-use super::seam::{Behaviour, Expansion, Lesson, Moments, Run, Structure, Tangent, Tap};
+use super::seam::{Behaviour, Expansion, Lesson, Moments, Run, Structure, Tangent};
 use crate::program::{Term, TrainTerm};
 use crate::{Error, Result};
 
@@ -172,13 +172,13 @@ impl Behaviour for TrainMember {
 
     fn tangent(&self, levels: &[f64]) -> Result<Tangent> {
         let taps: Vec<_> = (0..self.inputs()).flat_map(|input| self.lags(input).map(move |lag| (input, lag))).collect();
-        let axis: Vec<_> = taps.iter().map(|&(input, lag)| Tap { input, lag: lag as isize }).collect();
-        Ok(Tangent {
-            matrix: self.expand(levels, false)?.slice(&[], &axis, 1)?.mean.transpose().to_owned(),
-            taps,
-            outputs: self.steady_state(&[levels.to_vec()])?.mean.row(0).iter().copied().collect(),
-            at_rest: true,
-        })
+        // The first kernel will not do, since it is that of the polynomial without its bound.
+        let lifting = self.lifting.clone().with_held_start(true);
+        let mut stream = voltrain_lift::Stream::nested(&lifting, &[(self.train.clone(), self.bound().cloned())])?;
+        let outputs = stream.step(levels)?.to_vec();
+        let slopes: Vec<_> = (0..outputs.len()).map(|output| stream.slopes(output)).collect();
+        let matrix = Mat::from_fn(outputs.len(), taps.len(), |output, tap| slopes[output](taps[tap].0, taps[tap].1));
+        Ok(Tangent { matrix, taps, outputs, at_rest: true })
     }
 
     fn steady_state(&self, points: &[Vec<f64>]) -> Result<Moments> {
