@@ -33,6 +33,8 @@ struct Standing {
     log_loss: f64,
     /// Whether branches have helped, and have left errors with some structure.
     promising: bool,
+    /// Whether it is in modal form.
+    paired: bool,
     flops: f64,
 }
 
@@ -82,6 +84,7 @@ fn standing(bench: &Bench<'_>, trials: &[Trial], merit: f64, work: &Work) -> Sta
         promising: best.is_none_or(|best| {
             (best.model().branches() > 0 || merit < best.score) && best.candidate.errors.colour > WHITE
         }),
+        paired: best.is_some_and(|best| best.model().parts().paired),
         flops: work.total(),
     }
 }
@@ -91,7 +94,7 @@ fn reason_to_stop(bench: &Bench<'_>, standings: &[Standing]) -> Option<Stop> {
     if (bench.problem.cancelled)() {
         return Some(Stop::Cancelled);
     }
-    if now.flops > bench.problem.budget {
+    if now.flops > bench.problem.budget * if now.paired { bench.tuning.modal_budget } else { 1.0 } {
         return Some(Stop::Budget);
     }
     let earlier = &standings[standings.len().checked_sub(CYCLE.len())?];

@@ -60,6 +60,8 @@ pub struct Tuning {
     pub most_dense: usize,
     /// The orders that are tried above that.
     pub large_orders: [usize; 10],
+    /// A move among so many states is dear, so a search that such a model leads gets this many times the budget.
+    pub modal_budget: f64,
     /// The starts of a new branch.
     pub branch_starts: usize,
     /// The knots of a new branch.
@@ -119,6 +121,7 @@ impl Default for Tuning {
             horizons: [2, 8, 20, 60, 150],
             most_dense: 8,
             large_orders: [10, 14, 18, 22, 26, 30, 36, 42, 50, 60],
+            modal_budget: 2.0,
             branch_starts: 6,
             knots: 6,
             most_knots: 40,

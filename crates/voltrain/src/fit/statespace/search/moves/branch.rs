@@ -53,11 +53,12 @@ pub fn starts(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
     Ok(starts)
 }
 
-/// The directions, curves and gains of the branches from `first` on.
+/// The curves and gains of the branches from `first` on. Errors that ring are few independent ones, and a direction
+/// that is free beside these would follow them before the curve has its shape.
 pub fn parameters(model: &Model, first: usize) -> Free {
     let layout = model.layout();
     let gains = layout.entries().filter_map(|(_, column, at)| (column >= layout.linear() + first).then_some(at));
-    Free::Only(gains.chain(layout.direction(first).start..layout.of_branches().end).collect())
+    Free::Only(gains.chain((first..model.branches()).flat_map(|branch| layout.curve(branch))).collect())
 }
 
 /// The least-squares weights with which `signals` make each column of `targets`.
@@ -114,8 +115,13 @@ pub fn with_branch(
     let deviation = root_mean_square(z.iter().map(|z| z - median));
     let raw = |z: f64| shape((z - median) / deviation);
     let mean = z.iter().map(|&z| raw(z)).sum::<f64>() / z.len() as f64;
-    let size = root_mean_square(z.iter().map(|&z| raw(z) - mean));
-    let curve = |z: f64| (raw(z) - mean) / size;
+    // The linear part of a paired model is held still at first, so the curve must add no line to it.
+    let centre = z.iter().sum::<f64>() / z.len() as f64;
+    let along = |f: &dyn Fn(f64) -> f64| z.iter().map(|&z| (z - centre) * f(z)).sum::<f64>();
+    let slope = if parts.paired { along(&raw) / along(&|z| z - centre) } else { 0.0 };
+    let bend = |z: f64| raw(z) - mean - slope * (z - centre);
+    let size = root_mean_square(z.iter().map(|&z| bend(z)));
+    let curve = |z: f64| bend(z) / size;
     let mut direction: Vec<f64> = direction.iter().map(|entry| entry / half).collect();
     direction[signals.ncols() - 1] -= middle / half;
     parts.with_branch(&direction, Spline::through(spread(&z, &curve, knots), curve)?, gains)

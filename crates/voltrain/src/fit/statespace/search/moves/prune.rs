@@ -1,4 +1,4 @@
-//! One branch or one state less.
+//! One branch, state or mode less.
 
 use faer::{Mat, Par};
 use voltrain_statespace::tt::linalg::symmetric_eigen;
@@ -16,11 +16,9 @@ pub fn starts(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
         let smaller = (0..model.branches()).filter_map(|branch| without_branch(scene, branch).ok());
         starts.extend(best(scene, smaller.collect()));
     }
-    if problem.states.is_none()
-        && model.states() > usize::from(scene.parent.integrator.is_some())
-        && !model.parts().paired
-    {
-        starts.extend(best(scene, without_states(scene)?));
+    if problem.states.is_none() && model.states() > usize::from(scene.parent.integrator.is_some()) {
+        let smaller = if model.parts().paired { without_modes(&scene.parent.fit) } else { without_states(scene) };
+        starts.extend(best(scene, smaller?));
     }
     Ok(starts)
 }
@@ -51,6 +49,16 @@ fn without_branch(scene: &Scene<'_>, branch: usize) -> Result<Fit> {
     });
     parts.curves.remove(branch);
     Ok(scene.bench.child(scene.parent, parts)?.fit)
+}
+
+/// A linear fit makes up modes to follow the distortion, and a branch then leaves them idle or unstable.
+fn without_modes(fit: &Fit) -> Result<Vec<Fit>> {
+    let states = fit.model.states();
+    let without = |first: usize| {
+        let kept: Vec<_> = (0..first).chain(first + 2..states).collect();
+        turned(fit, Mat::from_fn(states, kept.len(), |i, k| f64::from(i == kept[k])).as_ref())
+    };
+    (0..states).step_by(2).filter(|_| states > 2).map(without).collect()
 }
 
 /// The states are white, so the axes along which the outputs see them balance the model. Each of the faintest is dropped.
