@@ -152,7 +152,9 @@ class Volterra(Inspectable):
         experiments = [(inputs.array(u), outputs.array(y), times_of(u)) for u, y in zip(all_inputs, all_outputs)]
         rates = [rate for rate in map(rate_of, all_inputs) if rate]
         if self.sample_rate is None and rates and not _native.same_rate(min(rates), max(rates)):
-            raise ValueError(f"the experiments are sampled at {min(rates):g} to {max(rates):g} Hz; resample them to one")
+            raise ValueError(
+                f"the experiments are sampled at {min(rates):g} to {max(rates):g} Hz; resample to one rate"
+            )
         settings = self.get_params() | {
             "sample_rate": next(iter(rates), None) if self.sample_rate is None else self.sample_rate,
             "basis": None if self.basis is None else as_array(self.basis, "basis"),

@@ -192,7 +192,9 @@ class Fitted:
         """A simulator that keeps its history between calls, takes measurements and forecasts."""
         return Stream(*self._fitted())
 
-    def validate(self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, horizon: int | None = None) -> Validation:
+    def validate(
+        self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, horizon: int | None = None
+    ) -> Validation:
         """Simulate from ``u`` alone and compare with ``y``: errors, band coverage and residual tests.
 
         The first ``skip`` rows of each experiment are not scored, by default ``warm_up_``. Nor are NaN outputs.
@@ -217,12 +219,21 @@ class Fitted:
         return float(np.mean(scores))
 
     def report(
-        self, u: Signals, y: Signals, *, skip: int | None = None, initial_rows: int = 0, horizon: int | None = None, sources: Sequence[str] = ()
+        self,
+        u: Signals,
+        y: Signals,
+        *,
+        skip: int | None = None,
+        initial_rows: int = 0,
+        horizon: int | None = None,
+        sources: Sequence[str] = (),
     ) -> Report:
         """``validate`` as an HTML page, with plots, kernels and settings. ``sources`` names the data in its heading."""
         model, layout = self._fitted()
         sources = [sources] if isinstance(sources, str) else sources
-        page, validation = model.report(layout.experiments(model, u, y), skip, initial_rows, horizon, sources, self.n_jobs)
+        page, validation = model.report(
+            layout.experiments(model, u, y), skip, initial_rows, horizon, sources, self.n_jobs
+        )
         return Report(page, Validation(*validation, layout.flat))
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -237,7 +248,12 @@ class Fitted:
         return self._model.to_c(prefix, float, self.n_jobs)
 
     def to_fmu(
-        self, path: str | PathLike[str], prefix: str = _native.DEFAULT_C_PREFIX, *, float: int = 64, sources_only: bool = False
+        self,
+        path: str | PathLike[str],
+        prefix: str = _native.DEFAULT_C_PREFIX,
+        *,
+        float: int = 64,
+        sources_only: bool = False,
     ) -> None:
         """Write the mean of the model as an FMI 2.0 co-simulation unit named ``prefix``.
 
