@@ -9,17 +9,19 @@ use voltrain::{Model, Record, Simulation, Volterra};
 use voltrain_io::{ReadOptions, Rows, read_path};
 
 /// The name of each known record, and a file that shows that it is present.
-pub(super) const RECORDS: [(&str, &str); 12] = [
+pub(super) const RECORDS: [(&str, &str); 14] = [
     ("cascaded tanks", "cascaded_tanks/dataBenchmark.mat"),
     ("Wiener-Hammerstein", "wiener_hammerstein/WienerHammerBenchmark.csv"),
     ("Silverbox", "silverbox/SNLS80mV.csv"),
+    ("Silverbox arrow", "silverbox/SNLS80mV.csv"),
+    ("Bouc-Wen", "bouc_wen/multisine.npz"),
+    ("EMPS", "emps/DATA_EMPS.mat"),
     ("power amplifier", "power_amplifier/train_input.csv"),
     ("diode clipper", "diode_clipper/input.wav"),
     ("heat exchanger", "daisy/exchanger.csv"),
     ("pH", "daisy/pHdata.dat"),
     ("winding", "daisy/winding.dat"),
     ("glass furnace", "daisy/glassfurnace.dat"),
-    ("EMPS", "emps/DATA_EMPS.mat"),
     ("decexp", "synthetic/decexp.mat"),
     ("simdata", "synthetic/simdata.mat"),
 ];
@@ -60,6 +62,15 @@ impl Split {
             }
             "Wiener-Hammerstein" => slices(pair("1", "2")?, 5200..105_200, 105_200..184_000),
             "Silverbox" => slices(pair("1", "2")?, 40_650..105_712, 105_712..127_400),
+            "Silverbox arrow" => slices(pair("1", "2")?, 40_650..105_712, 100..40_575),
+            "Bouc-Wen" => {
+                Ok(Self { initial_rows: PROTOCOL_ROWS, ..Self::new(pair("u", "y")?, pair("u_test", "y_test")?, 300)? })
+            }
+            "EMPS" => {
+                let test = path.with_file_name("DATA_EMPS_PULSES.mat");
+                Self::new(pair("vir", "qm")?, [read(&test, "vir")?, read(&test, "qm")?], 20)
+                    .map(Self::with_initial_rows)
+            }
             "power amplifier" => {
                 let part = |part| files(&format!("{part}_input.csv"), &format!("{part}_output.csv"), "1,2");
                 Self::new(part("train")?, part("test")?, 50)
@@ -69,7 +80,6 @@ impl Split {
             "pH" => Self::after(pair("2,3", "4")?, None),
             "winding" => Self::after(pair("1,2,3,4,5", "6,7")?, None),
             "glass furnace" => Self::after(pair("2,3,4", "5,6,7,8,9,10")?, None),
-            "EMPS" => Self::after(pair("vir", "qm")?, None),
             "decexp" => Self::after(pair("u", "y")?, Some(700)),
             _ => Self::after(pair("u", "y")?, Some(1100)),
         }

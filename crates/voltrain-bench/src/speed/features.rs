@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
-use voltrain::bayes::Form;
 use voltrain::mvals::{LocalSolver, MinimumNorm, Ridge, Shape};
-use voltrain::{Member, Method, Model, Record, ReportOptions, TrainMember, Volterra};
+use voltrain::{FmuOptions, Method, Model, Record, ReportOptions, Sampling, Volterra, resample};
 
 use super::files::file_workloads;
+use super::floors::{band_flops, mean_flops, prediction_flops, sensitivity_flops, trains};
 use super::{Job, Machine, Workload};
 use crate::table::{Table, short};
 use crate::{Signals, System};
@@ -59,6 +59,31 @@ const FEATURES: &[(&str, Feature)] = &[
     }),
     ("predict 1 ahead", |input, model| Ok(prediction_job(input, model, 1))),
     ("predict 20 ahead", |input, model| Ok(prediction_job(input, model, 20))),
+    ("forecast of 20 with Jacobian", |input, model| {
+        let mut stream = model.stream()?;
+        let rows = input.experiments[0].inputs.subrows(0, 20).to_owned();
+        stream.step(&vec![0.0; rows.ncols()])?;
+        stream.measure(&vec![0.0; model.outputs().len()])?;
+        // Each row carries the derivatives by half of all inputs, on average.
+        let flops = (10 * 20 * rows.ncols()) as f64 * mean_flops(&model);
+        Ok(Job::of_flops(flops, move || Ok(stream.forecast_with_jacobian(rows.as_ref())?)))
+    }),
+    ("linearize", |_, model| {
+        Ok(Job::of_bytes(model.linearize(None, None)?.to_json().len(), move || Ok(model.linearize(None, None)?)))
+    }),
+    ("resample by 0.3", |input, _| {
+        // The filter spans 60 new samples.
+        let flops = 2.0 * 60.0 * input.rows() * input.experiments[0].inputs.ncols() as f64;
+        Ok(Job::of_flops(flops, move || {
+            input.each(|signals| Ok(resample(signals.inputs.as_ref(), Sampling::Rate(1.0), 0.3)?))
+        }))
+    }),
+    ("draw", |_, model| Ok(Job::of_bytes(model.to_bytes()?.len(), move || Ok(model.draw(0)?)))),
+    ("order contributions", |input, model| {
+        Ok(Job::of_flops(3.0 * input.rows() * mean_flops(&model), move || {
+            input.each(|signals| model.order_contributions(signals.inputs.as_ref()))
+        }))
+    }),
     ("second kernel with bands", |_, model| {
         let bytes = 2 * size_of::<f64>() * model.kernels().table(2)?.entries() * model.outputs().len();
         Ok(Job::of_bytes(bytes, move || Ok(model.kernels().table(2)?)))
@@ -78,6 +103,10 @@ const FEATURES: &[(&str, Feature)] = &[
     }),
     ("export C", |_, model| Ok(Job::of_bytes(model.to_c("model")?.len(), move || Ok(model.to_c("model")?)))),
     ("export JSON", |_, model| Ok(Job::of_bytes(model.to_json()?.len(), move || Ok(model.to_json()?)))),
+    ("export FMU", |_, model| {
+        let export = move || Ok(model.to_fmu(&FmuOptions::default())?);
+        Ok(Job::of_bytes(export()?.len(), export))
+    }),
     ("save", |_, model| {
         let folder = tempfile::tempdir()?;
         Ok(Job::of_bytes(model.to_bytes()?.len(), move || Ok(model.save(folder.path().join("model.vtm"))?)))
@@ -155,7 +184,7 @@ impl Input {
         Ok(self.model.get_or_init(|| model).clone())
     }
 
-    /// The floor is the sweeps of the members that the model keeps; all that led to them counts as overhead.
+    /// The floor is the sweeps, or one step, of the members that the model keeps. All that led to them is overhead.
     fn fit_job(self: Arc<Self>, method: Method) -> Result<Job> {
         let fixed = Volterra::new().method(method).order(3).memory(self.memory).sweeps(3).tolerance(0.0);
         let (settings, solver): (_, &dyn LocalSolver) = match method {
@@ -166,7 +195,7 @@ impl Input {
             Method::Map => (fixed.rank(4).precision(1.0).noise_variance(0.0025), &Ridge::new(1.0)),
         };
         let model = if method == Method::Auto { self.model()? } else { settings.fit(&self.records()?)? };
-        let mut flops = 0.0;
+        let mut flops = self.rows() * sensitivity_flops(&model);
         for (member, train) in trains(&model).map(|member| (member, member.train())) {
             let shape = Shape::new(train.leading_rank(), member.lifting().width(), train.order(), &train.ranks())?;
             flops += model.summary().sweeps.unwrap_or(1.0) * shape.sweep_cost(self.rows() as usize, solver);
@@ -175,53 +204,8 @@ impl Input {
     }
 }
 
-fn trains(model: &Model) -> impl Iterator<Item = &TrainMember> {
-    model.members().iter().filter_map(Member::as_train)
-}
-
 fn prediction_job(input: Arc<Input>, model: Model, horizon: usize) -> Job {
     Job::of_flops(input.rows() * prediction_flops(&model, horizon), move || {
         input.each(|signals| model.predict(Record::new(signals.inputs.as_ref(), signals.outputs.as_ref())?, horizon))
     })
-}
-
-fn state_spaces(model: &Model) -> impl Iterator<Item = &voltrain::statespace::Model> {
-    model.members().iter().filter_map(|member| Some(member.as_state_space()?.identified().model()))
-}
-
-/// Per row: the mean, and for each state-space member its filter, the probe for the bands and so many `steps` ahead.
-fn prediction_flops(model: &Model, steps: usize) -> f64 {
-    let multiply_adds = |member: &voltrain::statespace::Model| {
-        let states = member.states();
-        let results = states + member.outputs();
-        let slopes = results * (states + member.inputs()) * member.branches();
-        let covariance = results * states * (states + results.div_ceil(2)) + member.outputs() * results * results;
-        slopes + covariance + (1 + steps) * member.multiply_adds()
-    };
-    mean_flops(model) + 2.0 * state_spaces(model).map(multiply_adds).sum::<usize>() as f64
-}
-
-/// Per row: each train's projection on its basis and its cores, and a step of each state-space member.
-fn mean_flops(model: &Model) -> f64 {
-    let basis = |member: &TrainMember| member.lifting().basis().map_or(0, |basis| basis.nrows() * basis.ncols());
-    let of_trains = trains(model).map(|member| basis(member) + member.train().parameters());
-    2.0 * of_trains.chain(state_spaces(model).map(|member| member.multiply_adds())).sum::<usize>() as f64
-}
-
-/// Per row: the mean, and for each member a triangular solve or the two rotations of the Kronecker form.
-fn band_flops(model: &Model) -> f64 {
-    let variance = |member: &Member| {
-        let outputs = member.outputs();
-        let member = member.as_train()?;
-        let posterior = member.posterior()?;
-        let width = member.lifting().width();
-        let weights: usize = posterior.cores().map(|d| member.train().core(d).size()).sum();
-        let flops = match posterior.form() {
-            Form::ParameterSpace => weights.pow(2),
-            Form::SampleSpace => model.summary().outputs[outputs.start].rows.min(weights).pow(2),
-            Form::Kronecker => 2 * (width.pow(2) + (weights / width).pow(2) + weights),
-        };
-        Some((outputs.len() * flops) as f64)
-    };
-    mean_flops(model) + model.members().iter().filter_map(variance).sum::<f64>()
 }

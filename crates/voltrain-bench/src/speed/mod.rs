@@ -2,6 +2,7 @@
 
 mod features;
 mod files;
+mod floors;
 mod scaling;
 mod trains;
 mod workload;

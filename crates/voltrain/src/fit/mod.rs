@@ -30,7 +30,8 @@ use crate::progress::Watch;
 use crate::{Model, Plan, Progress, Record, Result, Volterra};
 
 impl Volterra {
-    /// Fits a model to one or more experiments. The result depends only on the data, the settings and the seed.
+    /// Fits a model to one or more experiments. On one machine and one number of threads, the result depends only on
+    /// the data, the settings and the seed.
     ///
     /// The work runs on rayon's current thread pool.
     pub fn fit(&self, records: &[Record<'_>]) -> Result<Model> {

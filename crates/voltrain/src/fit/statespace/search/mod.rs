@@ -5,7 +5,7 @@
 //!                                  ▲──────────── if better ──────────────┘
 //! ```
 //!
-//! Work is counted in flops and looked at only between rounds, so neither the machine nor its threads change a result.
+//! Work is counted in flops and looked at only between rounds, so no result depends on the clock.
 
 mod basis;
 mod bench;
