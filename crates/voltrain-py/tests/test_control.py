@@ -64,6 +64,14 @@ def test_the_jacobian_has_an_axis_for_each_axis_of_the_forecast_and_the_inputs(m
     np.testing.assert_allclose(stream.forecast(u + change) - mean, np.tensordot(slopes, change), atol=1e-10)
 
 
+def test_levels_with_names_are_read_by_name(mimo):
+    levels = pd.Series({"u2": 0.5, "u1": -0.25})
+    for about in (levels, levels.to_frame().T):
+        np.testing.assert_array_equal(mimo.linearize(about).input, [-0.25, 0.5])
+        np.testing.assert_array_equal(mimo.kernel(1, about=about), mimo.kernel(1, about=[-0.25, 0.5]))
+        np.testing.assert_array_equal(mimo.stream().step(about), mimo.stream().step([-0.25, 0.5]))
+
+
 def test_a_linearisation_opens_in_scipy_and_python_control(cli, tmp_path):
     model = small(sample_rate=20).fit(*record(3000, 0, noise=0.01))
     linear = model.linearize(0.4)
@@ -99,7 +107,12 @@ def test_another_rate_is_refused_until_it_is_resampled(cli, tmp_path):
     frame = pd.DataFrame(dict(zip("uy", record(200, 0))), pd.date_range("2024", periods=200, freq="20ms"))
     model = small().fit(frame["u"], frame["y"])
     slow = frame[::2]
-    for call in (model.predict, model.simulate, lambda u: model.predict_ahead(u, slow["y"], 1)):
+    for call in (
+        model.predict,
+        model.simulate,
+        model.stream().forecast,
+        lambda u: model.predict_ahead(u, slow["y"], 1),
+    ):
         with pytest.raises(ValueError, match=r"25 Hz.*50 Hz.*resample"):
             call(slow["u"])
     with pytest.raises(ValueError, match="25 to 50 Hz"):
@@ -110,6 +123,7 @@ def test_another_rate_is_refused_until_it_is_resampled(cli, tmp_path):
     assert again.index.equals(frame.index[:199])
     np.testing.assert_allclose(again[::2], slow, atol=1e-6)
     np.testing.assert_allclose(voltrain.resample(slow["u"].to_numpy(), 50, sample_rate=25), again["u"], atol=1e-9)
+    np.testing.assert_allclose(voltrain.resample(slow.to_numpy(), 50, times=slow.index.to_numpy()), again, atol=1e-9)
     slow.to_csv(tmp_path / "slow.csv")
     assert voltrain.read(tmp_path / "slow.csv").sample_rate == pytest.approx(25)
     printed = pd.read_csv(io.StringIO(cli("resample", "slow.csv", "--rate", 50)))

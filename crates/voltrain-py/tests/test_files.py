@@ -36,7 +36,7 @@ def test_the_same_seed_gives_the_same_model_file(cli, tmp_path, settings):
         f"--{name.replace('_', '-')}={str(value).strip('()').replace(' ', '')}" for name, value in settings.items()
     ]
     cli("fit", TRAIN, *COLUMNS, "--model", "cli.vtm", *flags)
-    data = frame(TRAIN)
+    data = frame(TRAIN).set_index("time")
     voltrain.Volterra(**settings).fit(data.pump, data.level).save(tmp_path / "python.vtm")
     assert (tmp_path / "python.vtm").read_bytes() == (tmp_path / "cli.vtm").read_bytes()
 

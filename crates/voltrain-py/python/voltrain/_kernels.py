@@ -14,18 +14,17 @@ from . import _native
 from ._errors import FitWarning, warn
 from ._fitted import Fitted
 from ._results import FrequencyResponse, Linearization
-from ._signals import Array, Signals, as_array, real_channels
-
-
-def _levels(about: ArrayLike | None) -> list[float] | None:
-    return None if about is None else list(as_array(real_channels(about), "about").ravel())
+from ._signals import Array, Signals, as_array
 
 
 class Inspectable(Fitted):
     """The part of ``Volterra`` that reads kernels. Results end in an axis for the outputs, as predictions do."""
 
+    def _levels(self, about: ArrayLike | None) -> list[float] | None:
+        return None if about is None else list(self._layout.inputs.row(about, "about")[0])
+
     def _expansion(self, about: ArrayLike | None, bands: bool) -> _native.Expansion:
-        return _native.Expansion(self._model, _levels(about), bands, self.n_jobs)
+        return _native.Expansion(self._model, self._levels(about), bands, self.n_jobs)
 
     def _input(self, input: int | str) -> int:
         names = self._model.input_names
@@ -105,7 +104,7 @@ class Inspectable(Fitted):
         By default those are ``operating_point_``. It has at most so many ``states``, and by default the fewest that
         the model's own uncertainty can tell apart.
         """
-        fields = json.loads(_native.linearize(self._model, _levels(about), states, self.n_jobs))
+        fields = json.loads(_native.linearize(self._model, self._levels(about), states, self.n_jobs))
         n, p, outputs = len(fields["A"]), len(fields["input"]), len(fields["output"])
         shapes = {"A": (n, n), "B": (n, p), "C": (outputs, n), "D": (outputs, p), "input": (p,), "output": (outputs,)}
         arrays = {name: np.reshape(fields[name], shape) for name, shape in shapes.items()}

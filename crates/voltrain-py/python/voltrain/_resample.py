@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _complex, _native
-from ._signals import Signals, as_array, is_pandas, real_channels, seconds_of
+from ._signals import Array, Signals, as_array, is_pandas, real_channels, seconds_of
+
+
+def _seconds(times: ArrayLike) -> Array:
+    stamps = np.asanyarray(times)
+    if stamps.dtype.kind in "mM" and stamps.size:
+        stamps = (stamps - np.nanmin(stamps)) / np.timedelta64(1, "s")
+    return np.ascontiguousarray(as_array(stamps, "times")).ravel()
 
 
 def resample(signals: Signals, rate: float, *, sample_rate: float | None = None, times: ArrayLike | None = None) -> Any:
@@ -22,11 +29,11 @@ def resample(signals: Signals, rate: float, *, sample_rate: float | None = None,
     ----------
     signals : Samples, or samples × channels.
     sample_rate : The samples per second that they have now.
-    times : Or the time of each row in seconds, however uneven. By default, that of a pandas index.
+    times : Or the time of each row in seconds or as NumPy dates, however uneven. By default, that of a pandas index.
     """
     if sample_rate is not None and times is not None:
         raise ValueError("sample_rate and times both say when the rows were sampled; leave one out")
-    seconds = seconds_of(signals) if times is None else np.ascontiguousarray(as_array(times, "times")).ravel()
+    seconds = seconds_of(signals) if times is None else _seconds(times)
     clock = seconds if sample_rate is None else float(sample_rate)
     if clock is None:
         raise ValueError("the signals have no index of times; give their sample_rate, or the times of their rows")

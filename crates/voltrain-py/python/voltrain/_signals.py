@@ -149,11 +149,11 @@ class Side(NamedTuple):
                 )
         return as_array(data, self.symbol)
 
-    def row(self, sample: Any) -> Array:
+    def row(self, sample: Any, what: str | None = None) -> Array:
         """One sample as 1 × channels. A row of a data frame is read by name."""
-        if is_pandas(sample) and sample.ndim == 1:
-            return self.array(sample.to_frame().T)
-        return as_array(real_channels(sample), self.symbol).reshape(1, -1)
+        if is_pandas(sample):
+            return self.array(sample.to_frame().T if sample.ndim == 1 else sample).reshape(1, -1)
+        return as_array(real_channels(sample), what or self.symbol).reshape(1, -1)
 
 
 Experiment = tuple[Array, Array, Optional[Array]]

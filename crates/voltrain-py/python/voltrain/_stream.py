@@ -50,7 +50,7 @@ class Stream:
         of the forecast by ``u``. That is indexed ``[row, output, row of u, input]``, without the axis for the outputs
         if predictions are 1-D, and without that for the inputs if ``u`` is. A complex signal is two channels in it.
         """
-        inputs = self._layout.inputs.array(u)
+        inputs = self._layout.checked(self._model, u)
         (mean, sd), jacobian = self._stream.forecast(inputs, return_jacobian)
         results = [self._layout.like(u, mean)]
         if return_std:
