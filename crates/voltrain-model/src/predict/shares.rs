@@ -6,7 +6,7 @@
 /// The rows that are remembered.
 const REMEMBERED_ROWS: f64 = 256.0;
 /// Each shift starts from 0, with about the weight of a deviation of 0.3. The probe's rows are far from independent.
-const PRIORS: [f64; 2] = [10.0, 80.0];
+const PRIORS: [f64; 2] = [10.0, 40.0];
 /// A row whose squared error is larger than this counts as if it were not.
 const GLITCH: f64 = 100.0;
 /// The same for the difference. It may count for more, so that a far worse prediction soon loses the share that it won
