@@ -35,6 +35,8 @@ const CASES: &[(&str, System, Excitation, Noise, usize)] = &[
     ("diode-limiter-coloured", DiodeLimiter, Coloured(0.9), Noise::White(0.01), 3000),
     ("rate-limiter-steps", RateLimiter, Steps(40), Noise::White(0.03), 2000),
     ("rectifier-white", Rectifier, White, Noise::White(0.05), 2000),
+    ("tachometer-steps", Tachometer, Steps(5), Noise::White(0.05), 500),
+    ("battery-coloured", Battery, Coloured(0.8), Noise::White(0.01), 12_000),
     ("peak-detector-periodic", PeakDetector, Multisine(1000), Noise::White(0.03), 2000),
     ("dead-zone-coloured", DeadZone, Coloured(0.8), Noise::Coloured(0.1), 1000),
     ("friction-coloured", Friction, Coloured(0.8), Noise::White(0.02), 3000),

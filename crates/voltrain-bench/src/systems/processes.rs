@@ -46,3 +46,16 @@ pub fn rate_limiter(input: &[f64]) -> Vec<f64> {
 pub fn bilinear(input: &[f64]) -> Vec<f64> {
     first_order(input, 4, |flow, state| 0.15 * (flow - state) - 0.06 * flow * state)
 }
+
+/// Full at first, and nearly empty after 12,000 samples. The load is the input plus one.
+pub fn battery(input: &[f64]) -> Vec<f64> {
+    let mut charge = 1.0_f64;
+    let mut polarisation = 0.0;
+    let next = |&input: &f64| {
+        let current = 1.0 + input;
+        charge -= current / 14_000.0;
+        polarisation += (0.02 * current - polarisation) / 40.0;
+        3.3 + 0.8 * charge * charge - 0.5 * (-10.0 * charge).exp() - 0.03 * current - polarisation
+    };
+    input.iter().map(next).collect()
+}

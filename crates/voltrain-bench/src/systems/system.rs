@@ -44,6 +44,10 @@ pub enum System {
     Rectifier,
     /// A diode charges a capacitor, which drains slowly.
     PeakDetector,
+    /// A resonance, then the absolute value, as in a speed sensor that cannot tell the direction.
+    Tachometer,
+    /// A cell that is being discharged: its voltage follows the charge, less a resistive and a slow loss.
+    Battery,
     /// A dead zone, then a filter.
     DeadZone,
     /// A mass on a spring, with dry friction.
@@ -97,7 +101,7 @@ pub enum System {
 impl System {
     /// Whether the output depends on the first state for ever.
     pub fn integrates(self) -> bool {
-        matches!(self, Self::Integrator | Self::FreeAxis)
+        matches!(self, Self::Integrator | Self::FreeAxis | Self::Battery)
     }
 
     pub(super) fn inputs(self) -> usize {
@@ -131,6 +135,8 @@ impl System {
             Self::RateLimiter => processes::rate_limiter(input),
             Self::Rectifier => blocks::rectifier(input),
             Self::PeakDetector => processes::peak_detector(input),
+            Self::Tachometer => curve(&low_pass(&colour(input, 0.75), 0.9, 0.5), f64::abs),
+            Self::Battery => processes::battery(input),
             Self::DeadZone => blocks::dead_zone(input),
             Self::Friction => mechanical::friction(input),
             Self::BoucWen => mechanical::bouc_wen(input),

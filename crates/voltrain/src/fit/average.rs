@@ -56,8 +56,7 @@ impl Pool<'_> {
         rule.simpler.iter().fold(self.choose(rule.eligible.clone()), |average, &simpler| self.hedged(average, simpler))
     }
 
-    /// Starts from those of the `eligible` trials that the held-out rows cannot tell from the best, then adds what
-    /// helps most.
+    /// Starts from the best of the `eligible` trials, then adds what helps most.
     fn choose(&self, eligible: impl Iterator<Item = usize>) -> Average {
         let tuning = &TUNING.average;
         let mut ranked: Vec<_> = eligible.collect();
@@ -68,15 +67,7 @@ impl Pool<'_> {
             self.average(ranked.iter().map(|&trial| (trial, held(trial))))
         };
         let with = |shares: &[usize], trial: usize| of(&[shares, &[trial]].concat());
-        let best = &self.scores[ranked[0]];
         let mut shares = vec![ranked[0]];
-        let chance = self.held_out.relative_standard_error(&best.simulated);
-        let bar = best.loss * self.size_penalty(&of(&shares)) * (1.0 + chance);
-        for &trial in ranked.iter().take(tuning.tied).skip(1) {
-            if self.scores[trial].loss * self.size_penalty(&with(&shares, trial)) <= bar {
-                shares.push(trial);
-            }
-        }
         while shares.len() < tuning.shares {
             let penalised_loss = |&trial: &usize| {
                 let more = with(&shares, trial);

@@ -277,7 +277,6 @@ tuning! {
         ranks: [usize; 8] = [2, 3, 4, 6, 9, 12, 16, 24],
         /// The factor of one step in each setting.
         ridge_step: f64 = 10.0,
-        scale_step: f64 = 2.0,
         focus_step: f64 = 8.0,
         spread_step: f64 = 3.0,
         memory_step: f64 = 1.6,
@@ -291,9 +290,7 @@ tuning! {
     average: Average {
         /// The average has this many shares to give out; a trial may hold several.
         shares: usize = 10,
-        /// At most this many shares go to trials merely for being as good as the best.
-        tied: usize = 6,
-        /// The other shares go to the best few only, or a poor trial would be picked for cancelling a chance error.
+        /// They go to the best few only, or a poor trial would be picked for cancelling a chance error.
         shortlist: usize = 20,
         /// However small, a further member must lower the loss by this share.
         member_price: f64 = 0.005,

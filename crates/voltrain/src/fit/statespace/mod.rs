@@ -11,15 +11,9 @@ use self::search::{Outcome, Problem, Search, Stop, Tuning};
 use super::data::{Folds, Signal, Signals};
 use super::search::{Allowance, Family, HeldOut, Rival, Trial};
 use crate::progress::Watch;
-use crate::{Error, Plan, Result, Scaling, SearchLog, StopReason, TrialRecord};
+use crate::{Error, Plan, Result, SearchLog, StopReason, TrialRecord};
 
 const STAGE: &str = "searching for a state-space model";
-/// Scaled signals are rounded to this. The search would magnify the last digits, which differ from unit to unit.
-const GRAIN: f64 = 1.0 / (1 << 26) as f64;
-
-fn scaled(scaling: Scaling, value: f64) -> f64 {
-    (scaling.apply(value) / GRAIN).round() * GRAIN
-}
 
 /// A group's signals, scaled to variance 1, and what else the search is told.
 pub(super) struct StateSpace<'a> {
@@ -44,7 +38,7 @@ impl<'a> StateSpace<'a> {
     ) -> Self {
         let scale = |values: faer::MatRef<'_, f64>, signals: &[Signal]| {
             let scalings: Vec<_> = signals.iter().map(Signal::scaling).collect();
-            Mat::from_fn(values.nrows(), values.ncols(), |row, k| scaled(scalings[k], values[(row, k)]))
+            Mat::from_fn(values.nrows(), values.ncols(), |row, k| scalings[k].apply(values[(row, k)]))
         };
         let scale_record =
             |record: &Record<'_>| [scale(record.inputs(), &signals.inputs), scale(record.outputs(), &signals.outputs)];
@@ -78,7 +72,7 @@ impl<'a> StateSpace<'a> {
     ) -> Result<T> {
         let records = self.scaled.iter().map(|[inputs, outputs]| Ok(Record::new(inputs.as_ref(), outputs.as_ref())?));
         let records = records.collect::<Result<Vec<_>>>()?;
-        let zeros: Vec<f64> = self.signals.inputs.iter().map(|input| scaled(input.scaling(), 0.0)).collect();
+        let zeros: Vec<f64> = self.signals.inputs.iter().map(|input| input.scaling().apply(0.0)).collect();
         solve(&Problem {
             records: &records,
             folds: &self.held_out,

@@ -37,7 +37,6 @@ pub(super) const SCREEN: Stage = Stage {
         Knob::Spread,
         Knob::Decay(DecayKnob::Time),
         Knob::Decay(DecayKnob::Smoothness),
-        Knob::Scale,
     ],
 };
 

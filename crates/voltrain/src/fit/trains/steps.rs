@@ -10,7 +10,6 @@ use crate::plan::Given;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Knob {
     Ridge,
-    Scale,
     Focus,
     Spread,
     Decay(DecayKnob),
@@ -35,7 +34,6 @@ impl Knob {
             Self::Ridge if given.precision.and(given.noise_variance).is_none() => {
                 next.ridge = scaled(from.ridge, tuning.ridge_step, up, 1e-16..=1e7)?
             }
-            Self::Scale => next.scale = scaled(from.scale, tuning.scale_step, up, 0.03..=4.0)?,
             Self::Focus if own_basis => recipe.focus = scaled(recipe.focus, tuning.focus_step, up, 0.01..=1e4)?,
             Self::Spread if own_basis => {
                 recipe.spread =

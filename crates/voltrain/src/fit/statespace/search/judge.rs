@@ -81,7 +81,7 @@ impl Bench<'_> {
         // Where one fold holds all that is known of some behaviour, every good model fails on it. So the training
         // errors count as much as the folds, and the folds can only say so much.
         let believed = if self.folds_hidden { log_loss } else { expected + (log_loss - expected).asinh() / 2.0 };
-        let price = self.price(candidate, candidate.colour) + self.wildness(candidate, work);
+        let price = self.price(candidate, candidate.colour) + self.wildness(candidate);
         Ok(Judged { held_out, loss: log_loss.exp(), score: believed + price, candidate: candidate.clone() })
     }
 

@@ -54,7 +54,7 @@ pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
     roots(bench, &subspaces, &models, knee, work)
 }
 
-/// For outputs that stay about one level: the orders around the knee, order 2, and a large one if that is better.
+/// For outputs that stay about one level: the orders around the knee, and a large one if that is better.
 fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], knee: usize, work: &Work) -> Roots {
     let best = &models[knee];
     let mut roots = Roots::default();
@@ -69,11 +69,7 @@ fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], kne
         }
     }
     roots.linear.extend(models[knee..].iter().take(2).cloned());
-    for (place, model) in models.iter().enumerate() {
-        if model.fit.model.states() == 2 || (knee.saturating_sub(1)..=knee + 2).contains(&place) {
-            roots.open(model);
-        }
-    }
+    models.iter().take(knee + 3).skip(knee.saturating_sub(1)).for_each(|model| roots.open(model));
     if best.errors.log_loss() > POOR.ln() {
         roots.openings.extend((0..3).map(|attempt| Opening { root: best.clone(), first: SANDWICH, attempt }));
     }

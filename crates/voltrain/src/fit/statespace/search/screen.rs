@@ -18,6 +18,10 @@ const THROWS: [f64; 2] = [3.0, -3.0];
 const RECOVERY: usize = 128;
 /// A trial overshoots if its peak on a sweep is this many times that of most trials.
 const OVERSHOOT: f64 = 2.0;
+/// Only exponential growth takes it this many times past the ceiling.
+const EXPLOSION: f64 = 1e6;
+/// A trial whose score is this far behind the best has twice its error, and no vote.
+const NO_VOTE: f64 = 1.4;
 
 impl Bench<'_> {
     /// The places of the trials to average, best first: those that the record cannot tell from the best, once each has
@@ -35,9 +39,6 @@ impl Bench<'_> {
         let mut verdicts: Vec<_> = jury.iter().zip(loud).map(verdict).collect();
         verdicts.sort_by(|a, b| a.1.total_cmp(&b.1));
         let doubt = tuning.doubt[0] + tuning.doubt[1] * (best.candidate.colour / self.measurements as f64).sqrt();
-        // Where a fold's loss is far above the training loss, the record is too short to rank the trials.
-        let gap = |(_, judged): &(usize, &Judged)| (judged.loss.ln() - judged.candidate.errors.log_loss()).max(0.0);
-        let doubt = doubt + if self.folds_hidden { 0.0 } else { median(jury.iter().map(gap).collect()) };
         let close: Vec<usize> =
             verdicts.iter().filter(|verdict| verdict.1 <= verdicts[0].1 + doubt).map(|v| v.0).collect();
         let recovers = |&place: &usize| trials[place].judged().is_some_and(|judged| self.recovers(&judged.candidate));
@@ -80,7 +81,7 @@ impl Bench<'_> {
         comes_back && peak_on(&candidate.fit, &(&self.loud * THROWS[0])) <= THROWS[0] * self.ceiling
     }
 
-    /// The best trials by score, with each minimum once.
+    /// The best trials by score, with each minimum once, and none that an input within range makes explode.
     fn jury<'t>(&self, trials: &'t [Trial]) -> Vec<(usize, &'t Judged)> {
         let wanted = |trial: &Trial| self.problem.branches.is_none_or(|count| count == trial.knots.len());
         let wanted = trials.iter().enumerate().filter(|(_, trial)| wanted(trial));
@@ -90,34 +91,30 @@ impl Bench<'_> {
         for (place, judged) in ranked {
             let is_new =
                 || jury.iter().all(|juror| mean_square(&(&juror.1.held_out - &judged.held_out)) >= SAME * judged.loss);
-            if jury.len() < self.tuning.jury && is_new() {
+            let has_vote = jury.first().is_none_or(|(_, best)| judged.score <= best.score + NO_VOTE);
+            let explodes = || peak_on(&judged.candidate.fit, &self.swept) > EXPLOSION * self.ceiling;
+            if jury.len() < self.tuning.jury && has_vote && is_new() && !explodes() {
                 jury.push((place, judged));
             }
         }
         jury
     }
 
-    /// What made-up inputs add to a candidate's score. It may run away on loud ones. On a short record it may also part
-    /// from the linear model by far more than the data ever did, which is its curves guessing.
-    pub fn wildness(&self, candidate: &Candidate, work: &Work) -> f64 {
-        let fragile = self.peak(candidate, &self.loud, work) > self.tuning.loud_ceiling * self.ceiling;
-        let parting = self.baseline.as_ref().filter(|_| !self.folds_hidden && !self.wandering).map_or(0.0, |linear| {
-            mean_square(&(respond(candidate, &self.made_up) - &linear.response)) / (USUAL_PARTING * linear.loss)
-        });
-        self.tuning.fragility_price * f64::from(fragile) + self.tuning.parting_price * parting.max(1.0).ln()
-    }
-
-    /// The largest output on `inputs`.
-    fn peak(&self, candidate: &Candidate, inputs: &Mat<f64>, work: &Work) -> f64 {
-        work.add_simulation(&candidate.fit.model, inputs.nrows());
-        peak_on(&candidate.fit, inputs)
+    /// What made-up inputs add to a candidate's score. On a short record it may part from the linear model by far more
+    /// than the data ever did, which is its curves guessing.
+    pub fn wildness(&self, candidate: &Candidate) -> f64 {
+        self.baseline.as_ref().filter(|_| !self.folds_hidden && !self.wandering).map_or(0.0, |linear| {
+            let parting = mean_square(&(respond(candidate, &self.made_up) - &linear.response));
+            (parting / (USUAL_PARTING * linear.loss)).max(1.0).ln()
+        })
     }
 
     /// Whether it has a mode that does not die, or leaves the range of the data on inputs like the data's. Beside an
     /// integrator a mode may stay as it is, which makes a double integrator.
     pub fn runs_away(&self, candidate: &Candidate, work: &Work) -> bool {
         let fewest_lifetimes = if candidate.integrator.is_some() { -0.5 } else { 0.5 };
-        self.lifetimes(candidate) < fewest_lifetimes || self.peak(candidate, &self.made_up, work) > self.ceiling
+        work.add_simulation(&candidate.fit.model, self.made_up.nrows());
+        self.lifetimes(candidate) < fewest_lifetimes || peak_on(&candidate.fit, &self.made_up) > self.ceiling
     }
 }
 

@@ -45,12 +45,8 @@ pub struct Tuning {
     pub state_price: f64,
     /// A mode that dies away k times in a record is poorly known, and adds this over k.
     pub slowness_price: f64,
-    /// What running away on a loud input adds.
-    pub fragility_price: f64,
-    /// That is going this many times past the ceiling for other inputs.
+    /// On loud or held-out inputs, a model has run away at this many times the ceiling for made-up ones.
     pub loud_ceiling: f64,
-    /// The power of its undue distance from the linear model, on made-up inputs, that multiplies the loss.
-    pub parting_price: f64,
     /// Errors count as at least this many independent ones.
     pub fewest_errors: f64,
 
@@ -113,9 +109,7 @@ impl Default for Tuning {
             least_price: 3e-4,
             state_price: 5.0,
             slowness_price: 3.0,
-            fragility_price: 0.3,
             loud_ceiling: 3.0,
-            parting_price: 1.0,
             fewest_errors: 50.0,
 
             horizons: [2, 8, 20, 60, 150],
