@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use voltrain::Volterra;
+use voltrain::{Effort, Volterra};
 use voltrain_bench::suite::{Noise, Scores, matching, tables, write_records};
 use voltrain_io::{ReadOptions, Rows, read_path};
 
@@ -66,6 +66,14 @@ fn a_linear_system_scores_as_theory_says() {
     assert!((0.08..0.12).contains(&scores.noise) && scores.error < 0.6 * scores.noise, "{scores:?}");
     assert!((0.8..1.25).contains(&scores.held_out_over_fresh.unwrap()), "{scores:?}");
     assert!((0.88..0.995).contains(&scores.coverage.unwrap()) && scores.truth_coverage.unwrap() > 0.7, "{scores:?}");
+}
+
+/// A linear model of it has an error of 0.13.
+#[test]
+fn a_saturating_drive_is_found_behind_many_modes() {
+    let records = matching("shaker").unwrap()[0].records(0);
+    let scores = Scores::measure(&records, &Volterra::new().effort(Effort::Quick)).unwrap();
+    assert!(scores.error < 0.02, "{scores:?}");
 }
 
 #[test]

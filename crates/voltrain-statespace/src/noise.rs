@@ -8,6 +8,8 @@
 //!
 //! and each stage multiplies the variance by 1 − kₘ².
 
+use pulp::{Arch, Simd, WithSimd};
+
 const MOST_REFLECTIONS: usize = 24;
 const ROWS_PER_REFLECTION: usize = 20;
 /// Keeps the recursion away from a pole on the unit circle.
@@ -71,7 +73,7 @@ impl Noise {
     }
 }
 
-/// Filters several signals alike, one sample of each at a time.
+/// Whitens several signals alike, one sample of each at a time.
 pub(crate) struct Lattice<'a> {
     noise: &'a Noise,
     /// The deviation of the innovation at each order.
@@ -106,19 +108,59 @@ impl<'a> Lattice<'a> {
         sample.iter_mut().for_each(|value| *value *= gain);
         self.known += 1;
     }
+}
 
-    /// Turns white noise of variance 1 into this noise, once the start has faded.
-    pub fn colour(&mut self, sample: &mut [f64]) {
-        let gain = self.deviations[self.noise.reflections.len()];
-        sample.iter_mut().for_each(|value| *value *= gain);
-        self.backward.rotate_right(1);
-        for (k, backward) in self.noise.reflections.iter().zip(&mut self.backward[1..]).rev() {
-            for (f, b) in sample.iter_mut().zip(backward) {
-                *f += k * *b;
-                *b -= k * *f;
+/// The signals that are coloured together. Their whole lattice stays in the first cache.
+const STRIP: usize = 32;
+
+/// The inverse of a [`Lattice`], once the start has faded.
+pub(crate) struct Colouring<'a> {
+    noise: &'a Noise,
+    /// For each strip of signals, bₘ(t − 1) for each m, and room for one more.
+    backward: Vec<[f64; STRIP]>,
+}
+
+impl<'a> Colouring<'a> {
+    pub fn new(noise: &'a Noise, signals: usize) -> Self {
+        Self { noise, backward: vec![[0.0; STRIP]; signals.div_ceil(STRIP) * (noise.reflections.len() + 1)] }
+    }
+
+    /// Turns white noise of variance 1, times `weight`, into this noise. Each of `samples` has one of each signal.
+    pub fn colour(&mut self, samples: &mut [&mut [f64]], weight: f64) {
+        let reflections = &self.noise.reflections;
+        let gain = weight * self.noise.innovation(reflections.len()).sqrt();
+        Arch::new().dispatch(Colour { reflections, gain, backward: &mut self.backward, samples });
+    }
+}
+
+struct Colour<'a, 'b> {
+    reflections: &'a [f64],
+    gain: f64,
+    backward: &'a mut [[f64; STRIP]],
+    samples: &'a mut [&'b mut [f64]],
+}
+
+impl WithSimd for Colour<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        for (strip, backward) in self.backward.chunks_exact_mut(self.reflections.len() + 1).enumerate() {
+            for sample in self.samples.iter_mut().filter_map(|sample| sample.chunks_mut(STRIP).nth(strip)) {
+                let mut forward = [0.0; STRIP];
+                forward.iter_mut().zip(&*sample).for_each(|(f, white)| *f = self.gain * white);
+                for (m, k) in self.reflections.iter().enumerate().rev() {
+                    let mut before = backward[m];
+                    for (f, b) in forward.iter_mut().zip(&mut before) {
+                        *f += k * *b;
+                        *b -= k * *f;
+                    }
+                    backward[m + 1] = before;
+                }
+                backward[0] = forward;
+                sample.copy_from_slice(&forward[..sample.len()]);
             }
         }
-        self.backward[0].copy_from_slice(sample);
     }
 }
 
@@ -126,17 +168,33 @@ impl<'a> Lattice<'a> {
 mod tests {
     use super::*;
 
+    #[test]
+    fn each_of_many_signals_is_coloured_as_it_would_be_alone() {
+        let noise = Noise { variance: 2.0, reflections: vec![0.6, -0.3, 0.2] };
+        let white = |t: usize, signal: usize| ((t * t + 7 * signal) as f64).sin();
+        let mut all: Vec<Vec<f64>> = (0..9).map(|t| (0..STRIP + 3).map(|signal| white(t, signal)).collect()).collect();
+        Colouring::new(&noise, STRIP + 3).colour(&mut all.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(), 0.5);
+        for signal in 0..STRIP + 3 {
+            let mut whitening = Lattice::new(&noise, 1);
+            for (t, sample) in all.iter().enumerate() {
+                let mut one = [sample[signal]];
+                whitening.whiten(&mut one);
+                assert!(t < 3 || (one[0] - 0.5 * white(t, signal)).abs() < 1e-12);
+            }
+        }
+    }
+
     /// Reflections 0.8 and −0.5 are e(t) = 1.2 e(t − 1) − 0.5 e(t − 2) + an innovation of variance 0.27.
     #[test]
     fn the_lattice_is_the_autoregression_and_its_inverse() {
         let noise = Noise { variance: 1.0, reflections: vec![0.8, -0.5] };
-        let mut colouring = Lattice::new(&noise, 1);
+        let mut colouring = Colouring::new(&noise, 1);
         let mut whitening = Lattice::new(&noise, 1);
         let mut past = [0.0; 2];
         for t in 0..20 {
             let white = f64::from(t * t + 1).sin();
             let mut sample = [white];
-            colouring.colour(&mut sample);
+            colouring.colour(&mut [&mut sample], 1.0);
             past = [1.2 * past[0] - 0.5 * past[1] + 0.27_f64.sqrt() * white, past[0]];
             assert!((sample[0] - past[0]).abs() < 1e-12);
             whitening.whiten(&mut sample);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use voltrain_model::faer::Mat;
-use voltrain_model::{Error, FileError, Model, Past};
+use voltrain_model::{Error, FileError, Model, Past, Record};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -15,8 +15,8 @@ fn small_model() -> Model {
     Model::load(fixture("v1-bamvals-sample-space.vtm")).unwrap()
 }
 
-fn sines(model: &Model) -> Mat<f64> {
-    Mat::from_fn(30, model.inputs().len(), |n, input| ((n * (input + 2)) as f64).sin())
+fn sines(channels: usize) -> Mat<f64> {
+    Mat::from_fn(30, channels, |n, channel| ((n * (channel + 2)) as f64).sin())
 }
 
 fn refusal(bytes: &[u8]) -> FileError {
@@ -32,16 +32,22 @@ fn models_of_every_released_format_open_whole() {
     let paths: Vec<_> = fixture("").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     let models: Vec<_> =
         paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "vtm")).collect();
-    assert!(models.len() >= 7);
+    assert!(models.len() >= 11);
     for path in models {
         let model = Model::load(path).unwrap();
         let expected: serde_json::Value =
             serde_json::from_slice(&std::fs::read(path.with_extension("json")).unwrap()).unwrap();
         assert!(Model::from_bytes(&model.to_bytes().unwrap()).unwrap() == model, "{path:?} in the latest format");
-        let simulation = model.simulate(sines(&model).as_ref()).unwrap();
-        for (name, found) in
-            [("mean", Some(simulation.mean())), ("sd", simulation.sd()), ("model_sd", simulation.model_sd())]
-        {
+        let [inputs, measured] = [model.inputs().len(), model.outputs().len()].map(sines);
+        let simulation = model.simulate(inputs.as_ref()).unwrap();
+        let record = Record::new(inputs.as_ref(), measured.as_ref()).unwrap();
+        let predicted = expected.get("predicted").map(|_| model.predict(record, 2).unwrap());
+        for (name, found) in [
+            ("mean", Some(simulation.mean())),
+            ("sd", simulation.sd()),
+            ("model_sd", simulation.model_sd()),
+            ("predicted", predicted.as_ref().map(|predicted| predicted.mean())),
+        ] {
             let expected: Option<Vec<f64>> = serde_json::from_value(expected[name].clone()).unwrap();
             let found =
                 found.map(|found| found.col_iter().flat_map(|column| column.iter().copied()).collect::<Vec<_>>());
@@ -110,7 +116,7 @@ proptest! {
         *at.get_mut(&mut bytes[24..]) = value;
         let checksum = crc32fast::hash(&bytes[24..]);
         bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
-        if let Ok(Ok(simulation)) = Model::from_bytes(&bytes).map(|model| model.simulate(sines(&model).as_ref())) {
+        if let Ok(Ok(simulation)) = Model::from_bytes(&bytes).map(|model| model.simulate(sines(model.inputs().len()).as_ref())) {
             prop_assert!(simulation.mean().is_all_finite() && simulation.sd().is_none_or(|sd| sd.is_all_finite()));
         }
     }

@@ -19,7 +19,7 @@ use voltrain_tt::linalg::{matmul_lower, symmetric_eigen, triangular_factor};
 use super::training::{Training, longest_stretch};
 use crate::dense::{divided, factor, inverse, same, times};
 use crate::error::{check_count, check_finite};
-use crate::noise::Lattice;
+use crate::noise::Colouring;
 use crate::{Data, Error, Fit, Model, Penalty, Result, Sensitivities};
 
 /// Rows in a block of the Jacobian.
@@ -178,7 +178,7 @@ fn grams(
         sensitivities.restart(fit.enter(window));
         let measured = data.outputs(window);
         let rows = measured.nrows();
-        let mut lattices: Vec<_> = training.noise.iter().map(|noise| Lattice::new(noise, size)).collect();
+        let mut colourings: Vec<_> = training.noise.iter().map(|noise| Colouring::new(noise, size)).collect();
         let mut grams: Grams = std::array::from_fn(|_| Mat::zeros(size, size));
         let add = |gram: &mut Mat<f64>, block: &Mat<f64>| {
             matmul_lower(gram.as_mut(), Accum::Add, block.as_ref(), block.transpose(), 1.0, Par::Seq);
@@ -197,10 +197,11 @@ fn grams(
                 }
                 add(&mut grams[0], &block);
             }
-            for k in 0..block.ncols() {
-                let column = block.col_as_slice_mut(k);
-                column.iter_mut().for_each(|entry| *entry *= data.weights()[k % outputs]);
-                lattices[k % outputs].colour(column);
+            for (output, colouring) in colourings.iter_mut().enumerate() {
+                let columns = block.col_iter_mut().skip(output).step_by(outputs);
+                let mut samples: Vec<_> =
+                    columns.filter_map(|column| Some(column.try_as_col_major_mut()?.as_slice_mut())).collect();
+                colouring.colour(&mut samples, data.weights()[output]);
             }
             add(&mut grams[1], &block);
             if first >= rows && block.squared_norm_l2() <= 1e-6 * grams[1].diagonal().column_vector().sum() {

@@ -4,9 +4,10 @@ use faer::Mat;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
+use voltrain_statespace::Model;
 use voltrain_statespace::lift::{Record, Span};
 
-use super::{Problem, Search, Stop, Tuning};
+use super::{Outcome, Problem, Search, Stop, Tuning};
 
 const ROWS: usize = 800;
 
@@ -119,4 +120,23 @@ fn threads_change_nothing() {
             .install(|| searched(SPRING, |_| (), scores))
     };
     assert_eq!(log(1), log(3));
+}
+
+#[test]
+fn a_model_that_explodes_is_no_member_however_far_it_leads() {
+    let is_member = |search: &Search<'_>, growth: f64| {
+        let mut trials = search.trials.clone();
+        let mut leader = trials[search.eligible[0]].clone();
+        let Outcome::Judged(judged) = &mut leader.outcome else { unreachable!() };
+        let mut parts = judged.model().parts().clone();
+        parts.matrix[(0, 0)] += growth;
+        judged.candidate.fit.model = Model::new(parts).unwrap();
+        judged.score -= 5.0;
+        trials.push(leader);
+        let eligible = search.bench.eligible(&trials);
+        assert!(!eligible.is_empty());
+        eligible.contains(&(trials.len() - 1))
+    };
+    let found = searched(SPRING, |_| (), |search, _| [0.0, 50.0].map(|growth| is_member(search, growth)));
+    assert_eq!(found, [true, false]);
 }
