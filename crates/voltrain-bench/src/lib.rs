@@ -1,4 +1,4 @@
-//! Seeded simulated systems, and the measurements behind `docs/benchmarks.md`.
+//! Seeded simulated systems, and the measurements behind the benchmarks in `docs/`.
 
 pub mod accuracy;
 mod examples;

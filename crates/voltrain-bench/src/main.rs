@@ -6,7 +6,7 @@ use clap::{Args, Parser};
 use voltrain::{Method, Volterra};
 use voltrain_bench::{Table, accuracy, example_files, speed, suite};
 
-/// Prints the tables of docs/benchmarks.md, in Markdown.
+/// Prints the tables of docs/benchmarks.md, speed.md and paper.md, in Markdown.
 #[derive(Parser)]
 enum Command {
     /// The paper's Table 1: test errors at eight ranks, over ten seeds

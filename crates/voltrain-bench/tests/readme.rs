@@ -4,11 +4,8 @@ use anyhow::{Context, Result};
 use voltrain::Volterra;
 use voltrain_bench::accuracy::Split;
 
-/// Other vector instructions round differently, which can send the search another way.
 const ERROR_TOLERANCE: f64 = 0.15;
 const COVERAGE_TOLERANCE: f64 = 0.03;
-/// On fewer rows than this, another way ends as far off as another seed does: up to three times the tolerances.
-const SHORT: usize = 2000;
 
 /// A row of the README's table. Errors are in the record's own units.
 #[derive(Debug)]
@@ -16,6 +13,8 @@ struct Claim {
     record: String,
     rows: usize,
     error: f64,
+    /// The highest error of several seeds over the lowest.
+    spread: f64,
     linear_error: f64,
     coverage: f64,
 }
@@ -26,14 +25,17 @@ fn claims() -> Result<Vec<Claim>> {
     let header = cells(table.next().context("the README has no table of records")?);
     let claim = |line| {
         let row = cells(line);
-        let figure = |title| {
+        let cell = |title: &str| {
             let column = header.iter().position(|&cell| cell == title).with_context(|| format!("no column {title}"))?;
-            quantity(row[column]).with_context(|| format!("{title} in {line}"))
+            anyhow::Ok(row[column])
         };
+        let figure = |title| quantity(cell(title)?).with_context(|| format!("{title} in {line}"));
+        let range: Vec<f64> = cell("over seeds")?.split(' ').filter_map(|word| word.parse().ok()).collect();
         Ok(Claim {
             record: row[0].into(),
             rows: figure("rows")? as usize,
             error: figure("test RMSE")?,
+            spread: range[1] / range[0],
             linear_error: figure("linear model")?,
             coverage: figure("inside the 95% band")?,
         })
@@ -46,7 +48,7 @@ fn cells(line: &str) -> Vec<&str> {
 }
 
 fn quantity(cell: &str) -> Result<f64> {
-    let units = [(" mV", 1e-3), ("%", 1e-2)];
+    let units = [(" mV", 1e-3), (" mm", 1e-3), (" µm", 1e-6), ("%", 1e-2)];
     let scaled = units.into_iter().find_map(|(unit, scale)| Some((cell.strip_suffix(unit)?, scale)));
     let (number, scale) = scaled.unwrap_or((cell, 1.0));
     Ok(number.replace(',', "").parse::<f64>()? * scale)
@@ -72,9 +74,13 @@ fn the_default_fit_gives_the_figures() {
         let error = split.rmse(simulation.mean());
         let linear_error = split.error_of(&model.linear().unwrap()).unwrap();
         let coverage = split.coverage(simulation.mean(), simulation.sd().unwrap());
-        let slack = if claim.rows < SHORT { 3.0 } else { 1.0 };
-        assert!((error / claim.error - 1.0).abs() < slack * ERROR_TOLERANCE, "{error} for {claim:?}");
+        // Other vector instructions round differently, which can send the search as far off as another seed does.
+        let factor = (1.0 + ERROR_TOLERANCE) * claim.spread.powi(2);
+        assert!((1.0 / factor..factor).contains(&(error / claim.error)), "{error} for {claim:?}");
         assert!((linear_error / claim.linear_error - 1.0).abs() < ERROR_TOLERANCE, "{linear_error} for {claim:?}");
-        assert!((coverage - claim.coverage).abs() < slack * COVERAGE_TOLERANCE, "{coverage} for {claim:?}");
+        assert!(
+            (coverage - claim.coverage).abs() < claim.spread.powi(2) * COVERAGE_TOLERANCE,
+            "{coverage} for {claim:?}"
+        );
     }
 }

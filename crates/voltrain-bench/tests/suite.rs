@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use voltrain::{Effort, Volterra};
+use voltrain::Volterra;
 use voltrain_bench::suite::{Noise, Scores, matching, tables, write_records};
 use voltrain_io::{ReadOptions, Rows, read_path};
 
@@ -72,8 +72,8 @@ fn a_linear_system_scores_as_theory_says() {
 #[test]
 fn a_saturating_drive_is_found_behind_many_modes() {
     let records = matching("shaker").unwrap()[0].records(0);
-    let scores = Scores::measure(&records, &Volterra::new().effort(Effort::Quick)).unwrap();
-    assert!(scores.error < 0.02, "{scores:?}");
+    let scores = Scores::measure(&records, &Volterra::new()).unwrap();
+    assert!(scores.error < 0.02 && scores.warnings.is_empty(), "{scores:?}");
 }
 
 #[test]

@@ -146,7 +146,7 @@ pub fn timings(filter: &str) -> Result<[Table; 2]> {
     let workloads = feature_workloads();
     let (small, large) = workloads.split_at(workloads.len() / 2);
     let chosen: Vec<_> = small.iter().zip(large).filter(|(small, _)| small.name.contains(filter)).collect();
-    ensure!(!chosen.is_empty(), "no feature has {filter:?} in its name; docs/benchmarks.md lists them");
+    ensure!(!chosen.is_empty(), "no feature has {filter:?} in its name; docs/speed.md lists them");
     let machine = Machine::measure(0)?;
     let mut table = Table::new("feature | small, ms | over its floor | large, ms | over its floor");
     for (small, large) in chosen {

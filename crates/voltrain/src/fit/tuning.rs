@@ -114,7 +114,7 @@ tuning! {
         deviations: f64 = 7.0,
         least_size: f64 = 0.05,
         /// It is this many times the usual error among its neighbours: the median of `rows_beside` on either side in
-        /// time, and `neighbour_quantile` of as many `neighbours` on either side in output or input.
+        /// time, and `neighbour_quantile` of as many `neighbours` on either side in time, output or input.
         alone: f64 = 5.0,
         rows_beside: usize = 5,
         neighbours: usize = 15,

@@ -37,10 +37,14 @@ pub(super) fn find(
             let typical = |rows: std::ops::Range<usize>| quantile(errors[rows].iter().copied(), 0.5);
             let before = typical(row.saturating_sub(tuning.rows_beside)..row);
             let after = typical(row + 1..errors.len().min(row + 1 + tuning.rows_beside));
-            let usual = [before, after, by_level.typical(row), by_drive.typical(row)].into_iter().fold(0.0, f64::max);
+            // A ringing error has quiet rows beside its peaks.
+            let around = row.saturating_sub(tuning.neighbours)..errors.len().min(row + 1 + tuning.neighbours);
+            let around = quantile(errors[around].iter().copied(), tuning.neighbour_quantile);
+            let usual =
+                [before, after, around, by_level.typical(row), by_drive.typical(row)].into_iter().fold(0.0, f64::max);
             // The most extreme rows have no neighbours like themselves.
             let extreme = by_level.is_extreme(row) && errors[row] < swing(row);
-            let starting = row < data.piece_of(row).start + tuning.rows_beside && errors[row] < 2.0 * widest_swing;
+            let starting = row < data.piece_of(row).start + tuning.neighbours && errors[row] < 2.0 * widest_swing;
             let absurd = (measured[row] - centre).abs() > tuning.absurd * widest_swing;
             // Once there are spikes, a cluster larger than the model's whole swing is more of them.
             let unreached = errors[row] > widest_swing
