@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use anyhow::{Result, ensure};
-use voltrain_io::{Cells, ReadOptions, Rows, read_path, write_csv};
+use voltrain_io::{Cells, ReadOptions, Rows, read_path, write_csv, write_npy};
 
 use super::{Job, Workload};
 use crate::System;
@@ -97,9 +97,10 @@ fn interleaved([u, y]: &Channels) -> Vec<f64> {
     u.iter().zip(y).flat_map(|(&u, &y)| [u, y]).collect()
 }
 
-fn npy(channels: &Channels) -> Result<Vec<u8>> {
-    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, 2), }}", channels[0].len());
-    Ok([b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), &doubles(&interleaved(channels))].concat())
+fn npy([u, y]: &Channels) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    write_npy(&mut bytes, &[u, y])?;
+    Ok(bytes)
 }
 
 fn npz(channels: &Channels) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@ use super::basis::Integrator;
 use super::bench::{Baseline, Bench};
 use super::candidate::Candidate;
 use super::moves::{BRANCH, Move, SANDWICH};
-use super::screen::respond;
+use super::screen::{peak_on, respond};
 use super::work::Work;
 
 /// The ceiling over the largest output that is to be expected.
@@ -47,8 +47,8 @@ pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
     let outputs = bench.problem.records.iter().flat_map(|record| record.outputs().col_iter());
     let seen = outputs.flat_map(|output| output.iter()).fold(0.0, |peak: f64, y| peak.max(y.abs()));
     let best = &models[knee];
-    let response = respond(best, &bench.made_up);
-    bench.ceiling = HEADROOM * (seen + if bench.wandering { respond(best, &bench.loud).norm_max() } else { 0.0 });
+    let response = respond(&best.fit, &bench.made_up);
+    bench.ceiling = HEADROOM * (seen + if bench.wandering { peak_on(&best.fit, &bench.loud) } else { 0.0 });
     bench.baseline = Some(Baseline { loss: best.errors.log_loss().exp(), colour: best.colour, response });
     let roots = if bench.wandering { wandering } else { settling };
     roots(bench, &subspaces, &models, knee, work)

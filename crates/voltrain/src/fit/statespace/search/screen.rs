@@ -104,7 +104,7 @@ impl Bench<'_> {
     /// than the data ever did, which is its curves guessing.
     pub fn wildness(&self, candidate: &Candidate) -> f64 {
         self.baseline.as_ref().filter(|_| !self.folds_hidden && !self.wandering).map_or(0.0, |linear| {
-            let parting = mean_square(&(respond(candidate, &self.made_up) - &linear.response));
+            let parting = mean_square(&(respond(&candidate.fit, &self.made_up) - &linear.response));
             (parting / (USUAL_PARTING * linear.loss)).max(1.0).ln()
         })
     }
@@ -120,19 +120,19 @@ impl Bench<'_> {
 
 /// The mean square distance of each juror's response to `inputs` from the median response.
 fn dissents(jury: &[(usize, &Judged)], inputs: &Mat<f64>) -> Vec<f64> {
-    let responses: Vec<Mat<f64>> = jury.par_iter().map(|(_, judged)| respond(&judged.candidate, inputs)).collect();
+    let responses: Vec<Mat<f64>> = jury.par_iter().map(|(_, judged)| respond(&judged.candidate.fit, inputs)).collect();
     let (rows, outputs) = responses[0].shape();
     let consensus =
         Mat::from_fn(rows, outputs, |row, output| median(responses.iter().map(|y| y[(row, output)]).collect()));
     responses.iter().map(|response| mean_square(&(response - &consensus))).collect()
 }
 
-pub fn respond(candidate: &Candidate, inputs: &Mat<f64>) -> Mat<f64> {
-    candidate.fit.model.run(&mut candidate.fit.enter(0), inputs.as_ref())
+pub fn respond(fit: &Fit, inputs: &Mat<f64>) -> Mat<f64> {
+    fit.model.run(&mut fit.enter(0), inputs.as_ref())
 }
 
-fn peak_on(fit: &Fit, inputs: &Mat<f64>) -> f64 {
-    fit.model.run(&mut fit.enter(0), inputs.as_ref()).norm_max()
+pub fn peak_on(fit: &Fit, inputs: &Mat<f64>) -> f64 {
+    respond(fit, inputs).norm_max()
 }
 
 fn mean_square(values: &Mat<f64>) -> f64 {
