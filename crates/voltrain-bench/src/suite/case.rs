@@ -8,6 +8,7 @@ use crate::{Excitation, Signals, System};
 /// Samples dropped before a record, enough for the most lightly damped system to reach its steady state.
 const RUN_IN: usize = 3000;
 const FRESH_ROWS: usize = 12_000;
+const INITIAL_ROWS: usize = 50;
 
 /// A system, and how it is measured.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +41,8 @@ pub struct Records {
     pub training: Signals,
     /// What the model is scored on.
     pub fresh: Signals,
+    /// How many of its first outputs the model is given, to find its state.
+    pub initial_rows: usize,
 }
 
 impl Case {
@@ -48,8 +51,7 @@ impl Case {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         // The stream comes from the name, so that a new case changes no other.
         rng.set_stream(self.name.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(131).wrapping_add(byte.into())));
-        // No model could know where a run-in had left an integrator.
-        let run_in = if self.system.integrates() { 0 } else { RUN_IN };
+        let (run_in, initial_rows) = if self.system.remembers_its_start() { (0, INITIAL_ROWS) } else { (RUN_IN, 0) };
         let training = self.system.excite(self.excitation, run_in, self.rows, &mut rng);
         let fresh = self.system.excite(self.excitation, run_in, FRESH_ROWS, &mut rng);
         let (level, pole) = match self.noise {
@@ -60,6 +62,7 @@ impl Case {
         Records {
             training: training.with_noise(deviation, pole, &mut rng),
             fresh: fresh.with_noise(deviation, pole, &mut rng),
+            initial_rows,
         }
     }
 }

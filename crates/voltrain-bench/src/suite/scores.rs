@@ -32,9 +32,9 @@ pub struct Scores {
 
 impl Scores {
     /// Fits the training record and simulates the fresh one.
-    pub fn measure(Records { training, fresh }: &Records, settings: &Volterra) -> Result<Self> {
+    pub fn measure(Records { training, fresh, initial_rows }: &Records, settings: &Volterra) -> Result<Self> {
         let measured = Split {
-            initial_rows: 0,
+            initial_rows: *initial_rows,
             train: [training.inputs.clone(), training.outputs.clone()],
             test: [fresh.inputs.clone(), fresh.outputs.clone()],
             scored: FIRST_SCORED..fresh.inputs.nrows(),
@@ -46,7 +46,7 @@ impl Scores {
         let model = measured.fit(settings)?;
         let seconds = start.elapsed().as_secs_f64();
 
-        let simulation = model.simulate(fresh.inputs.as_ref())?;
+        let simulation = measured.simulate(&model)?;
         let simulated = simulation.mean();
         let summary = model.summary();
         let held_out_squares: Option<Vec<_>> =

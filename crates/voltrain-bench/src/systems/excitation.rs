@@ -7,8 +7,9 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::{StandardNormal, StudentT};
 
 use super::filters::{colour, combine, low_pass};
+use super::mechanical::slide_drive;
 
-/// A kind of input. All but `Bursts` and `Pump` have a mean of zero and a variance of one.
+/// A kind of input. The first five have a mean of zero and a variance of one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Excitation {
     /// Independent Gaussian samples.
@@ -25,6 +26,10 @@ pub enum Excitation {
     Bursts,
     /// Steps held for 5 to 40 samples plus a slow drift, between 1 and 5 V and rounded to 0.01 V.
     Pump,
+    /// The force under which `System::Slide` goes to and fro at several speeds, in a closed loop.
+    Strokes,
+    /// Steps that fill a vessel and empty it in turn, so that their sum keeps within one range.
+    Batches,
 }
 
 impl Excitation {
@@ -40,6 +45,8 @@ impl Excitation {
                 coloured_noise(length, 0.5, rng).into_iter().enumerate().map(gate).collect()
             }
             Self::Pump => pump_voltage(length, rng),
+            Self::Strokes => slide_drive(&low_pass(&to_and_fro(length, 600, 700.0, rng), 0.96, 0.0)),
+            Self::Batches => to_and_fro(length, 60, 300.0, rng),
         }
     }
 }
@@ -80,4 +87,15 @@ fn pump_voltage(length: usize, rng: &mut ChaCha8Rng) -> Vec<f64> {
     let drift = low_pass(&coloured_noise(length, 0.9, rng), 0.6, 0.0);
     let levels = steps(length, 1.2..4.8, 40, rng);
     combine(&levels, &drift, |level, drift| (f64::clamp(level + 0.35 * drift, 1.0, 5.0) * 100.0).round() / 100.0)
+}
+
+/// Steps whose sign turns whenever their sum is beyond `reach`.
+fn to_and_fro(length: usize, longest: u32, reach: f64, rng: &mut ChaCha8Rng) -> Vec<f64> {
+    let (mut sum, mut direction) = (0.0_f64, 1.0);
+    let signed = |level: f64| {
+        direction = if sum.abs() > reach { -sum.signum() } else { direction };
+        sum += direction * level;
+        direction * level
+    };
+    steps(length, -0.5..2.0, longest, rng).into_iter().map(signed).collect()
 }

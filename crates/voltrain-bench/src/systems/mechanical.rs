@@ -55,6 +55,36 @@ pub fn free_axis(input: &[f64]) -> Vec<f64> {
     positions(input, STEPS, |force, Motion { velocity, .. }| 0.08 * force - 0.2 * velocity - dry_friction(velocity))
 }
 
+fn slide_acceleration(force: f64, velocity: f64) -> f64 {
+    let grip = (0.8 + 0.08 * (-(velocity / 0.15).powi(2)).exp()) * (velocity / 0.02).tanh();
+    0.012 * (force - 0.7 * velocity - grip - 0.1 - 0.1 * velocity.max(0.0))
+}
+
+pub fn slide(input: &[f64]) -> Vec<f64> {
+    positions(input, 1, |force, Motion { velocity, .. }| slide_acceleration(force, velocity))
+}
+
+/// The force with which a controller makes the slide follow these speeds.
+pub fn slide_drive(speeds: &[f64]) -> Vec<f64> {
+    let mut target = 0.0;
+    let mut forces = Vec::new();
+    positions(speeds, 1, |speed, Motion { position, velocity }| {
+        target += speed;
+        let force = 8.0 * (speed - velocity) + 0.2 * (target - position);
+        forces.push(force);
+        slide_acceleration(force, velocity)
+    });
+    forces
+}
+
+pub fn ship(input: &[f64]) -> Vec<f64> {
+    let mut rudder = 0.0;
+    positions(input, 1, |demand, Motion { velocity, .. }| {
+        rudder += (demand - rudder) / 4.0;
+        (rudder - 0.4 * velocity - 0.6 * velocity.powi(3)) / 25.0
+    })
+}
+
 pub fn bouc_wen(input: &[f64]) -> Vec<f64> {
     let mut hysteretic = 0.0_f64;
     positions(input, STEPS, |force, Motion { position, velocity }| {

@@ -59,3 +59,41 @@ pub fn battery(input: &[f64]) -> Vec<f64> {
     };
     input.iter().map(next).collect()
 }
+
+/// As [`battery`], but it is given the load itself, and the charge stops at empty.
+pub fn cell(load: &[f64]) -> Vec<f64> {
+    let mut charge = 1.0_f64;
+    let [mut fast, mut slow, mut warmth] = [0.0_f64; 3];
+    let next = |&current: &f64| {
+        let resistance = (1.0 + 1.5 * (-6.0 * charge).exp()) * (-0.1 * warmth).exp();
+        charge = (charge - current / 14_000.0).max(0.0);
+        warmth += (current * current - warmth) / 600.0;
+        fast += (0.02 * resistance * current.asinh() - fast) / 8.0;
+        slow += (0.03 * resistance * current - slow) / 150.0;
+        let open_circuit = 3.4 + 0.7 * charge + 0.03 * (9.0 * charge).sin() - 0.5 * (-10.0 * charge).exp();
+        open_circuit - 0.04 * resistance * current - fast - slow
+    };
+    load.iter().map(next).collect()
+}
+
+/// The level is read through a lag.
+pub fn vessel(inflow: &[f64], outflow: &[f64]) -> Vec<f64> {
+    let [mut volume, mut reading] = [0.0_f64; 2];
+    let next = |(inflow, outflow): (&f64, &f64)| {
+        volume += 0.004 * (inflow - 0.7 * outflow);
+        reading += (volume + 0.5 * (1.0 + 4.0 * volume * volume).sqrt().ln() - reading) / 6.0;
+        reading
+    };
+    inflow.iter().zip(outflow).map(next).collect()
+}
+
+/// The heater's power is the square of its voltage, which is the input plus two.
+pub fn oven(input: &[f64]) -> Vec<f64> {
+    let [mut heat, mut reading] = [1.0_f64; 2];
+    let next = |&input: &f64| {
+        heat += ((2.0 + input).powi(2) / 5.0 - 0.7 * heat - 0.3 * heat.powi(4)) / 2000.0;
+        reading += (heat - reading) / 25.0;
+        reading
+    };
+    input.iter().map(next).collect()
+}

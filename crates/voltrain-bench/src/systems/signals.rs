@@ -5,6 +5,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::excitation::coloured_noise;
+use super::filters::curve;
 use super::{Excitation, System};
 
 /// One simulated experiment, as samples × channels.
@@ -28,7 +29,8 @@ impl System {
 
     /// A record without noise. `run_in` samples are dropped before it, so that it starts in mid-motion.
     pub(crate) fn excite(self, excitation: Excitation, run_in: usize, samples: usize, rng: &mut ChaCha8Rng) -> Signals {
-        let inputs: Vec<_> = (0..self.inputs()).map(|_| excitation.draw(run_in + samples, rng)).collect();
+        let draw = |_| curve(&excitation.draw(run_in + samples, rng), |input| input + self.bias());
+        let inputs: Vec<_> = (0..self.inputs()).map(draw).collect();
         let kept = |columns: &[Vec<f64>]| Mat::from_fn(samples, columns.len(), |n, k| columns[k][run_in + n]);
         let truth = kept(&self.respond(&inputs));
         Signals { inputs: kept(&inputs), outputs: truth.clone(), truth }

@@ -48,6 +48,12 @@ pub enum System {
     Tachometer,
     /// A cell that is being discharged: its voltage follows the charge, less a resistive and a slow loss.
     Battery,
+    /// `Battery` with what a few curves only approximate: its resistance rises as it empties and falls as it warms.
+    Cell,
+    /// The level in a tank with sloping walls, between a pump that fills it and one that empties it.
+    Vessel,
+    /// An oven that takes a thousand samples to cool, partly by radiation, and its lagging sensor.
+    Oven,
     /// A dead zone, then a filter.
     DeadZone,
     /// A mass on a spring, with dry friction.
@@ -60,6 +66,10 @@ pub enum System {
     Integrator,
     /// The position of a mass with dry friction and no spring, which integrates.
     FreeAxis,
+    /// A finely sampled slide with no spring, whose friction is greatest at low speed and differs with the direction.
+    Slide,
+    /// The heading of a ship, whose rate of turn grows less than its rudder's angle.
+    Ship,
     /// A pump fills a tank that drains into a second. Outflows follow the square root of the level; both can overflow.
     TwoTanks,
     /// `TwoTanks` with a stronger pump, under which both often overflow.
@@ -99,15 +109,22 @@ pub enum System {
 }
 
 impl System {
-    /// Whether the output depends on the first state for ever.
-    pub fn integrates(self) -> bool {
-        matches!(self, Self::Integrator | Self::FreeAxis | Self::Battery)
+    /// Whether the output depends on the first state for ever, or for much of a record.
+    pub fn remembers_its_start(self) -> bool {
+        use System::*;
+        matches!(self, Integrator | FreeAxis | Slide | Ship | Battery | Cell | Vessel | Oven)
+    }
+
+    /// What is added to the excitation.
+    pub(super) fn bias(self) -> f64 {
+        if self == Self::Cell { 1.0 } else { 0.0 }
     }
 
     pub(super) fn inputs(self) -> usize {
         match self {
             Self::FewMatter { inputs } | Self::Mimo { inputs, .. } => inputs,
             Self::Furnace => 4,
+            Self::Vessel => 2,
             _ => 1,
         }
     }
@@ -137,12 +154,17 @@ impl System {
             Self::PeakDetector => processes::peak_detector(input),
             Self::Tachometer => curve(&low_pass(&colour(input, 0.75), 0.9, 0.5), f64::abs),
             Self::Battery => processes::battery(input),
+            Self::Cell => processes::cell(input),
+            Self::Vessel => processes::vessel(input, &inputs[1]),
+            Self::Oven => processes::oven(input),
             Self::DeadZone => blocks::dead_zone(input),
             Self::Friction => mechanical::friction(input),
             Self::BoucWen => mechanical::bouc_wen(input),
             Self::Backlash => mechanical::backlash(&low_pass(input, 0.7, 0.2)),
             Self::Integrator => blocks::integrator(input),
             Self::FreeAxis => mechanical::free_axis(input),
+            Self::Slide => mechanical::slide(input),
+            Self::Ship => mechanical::ship(input),
             Self::TwoTanks => processes::two_tanks(input),
             Self::OverflowingTanks => processes::two_tanks(&curve(input, |voltage| 1.25 * voltage)),
             Self::Bilinear => processes::bilinear(input),

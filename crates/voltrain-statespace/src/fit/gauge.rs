@@ -8,27 +8,35 @@ use crate::Model;
 
 /// A freedom is passed over if, apart from the others, it moves no parameter by this share of its usual size.
 const FAINT: f64 = 1e-3;
+const ROUNDING: f64 = 1e-9;
 
 /// The places of the parameters that are left once each freedom has fixed the one that it moves most, by Gaussian
-/// elimination with full pivoting. `sizes` are the units in which parameters are compared.
-pub(crate) fn needed(model: &Model, sizes: &[f64]) -> Vec<usize> {
+/// elimination with full pivoting. `sizes` are the units in which parameters are compared. A freedom that moves one of
+/// the `held` parameters is spent on that.
+pub(crate) fn needed(model: &Model, sizes: &[f64], held: &[usize]) -> Vec<usize> {
     let mut freedoms = freedoms(model);
     freedoms.iter_mut().for_each(|freedom| freedom.iter_mut().zip(sizes).for_each(|(entry, size)| *entry /= size));
-    let mut fixed = vec![false; sizes.len()];
-    let peak = |freedom: &[f64]| freedom.iter().fold(0.0, |peak: f64, entry| peak.max(entry.abs()));
-    while let Some(strongest) = (0..freedoms.len()).map(|k| (k, peak(&freedoms[k]))).max_by(|a, b| a.1.total_cmp(&b.1))
-    {
-        let pivot = freedoms.swap_remove(strongest.0);
-        // The first of those that tie, so that rounding does not choose.
-        let at = pivot.iter().position(|entry| entry.abs() >= 0.999 * strongest.1).filter(|_| strongest.1 > FAINT);
-        let Some(at) = at else { break };
-        fixed[at] = true;
-        for freedom in &mut freedoms {
-            let factor = freedom[at] / pivot[at];
-            freedom.iter_mut().zip(&pivot).for_each(|(entry, pivot)| *entry -= factor * pivot);
-        }
+    let all: Vec<usize> = (0..sizes.len()).collect();
+    let mut fixed = held.to_vec();
+    // However little it moves one, or else a slow mode's freedom would fix a parameter that matters.
+    while eliminate(&mut freedoms, held, ROUNDING).is_some() {}
+    fixed.extend(std::iter::from_fn(|| eliminate(&mut freedoms, &all, FAINT)));
+    all.into_iter().filter(|at| !fixed.contains(at)).collect()
+}
+
+/// Takes out the freedom that moves one of `places` most, if by more than `least`, and gives that place.
+fn eliminate(freedoms: &mut Vec<Vec<f64>>, places: &[usize], least: f64) -> Option<usize> {
+    let peak = |freedom: &Vec<f64>| places.iter().fold(0.0, |peak: f64, &at| peak.max(freedom[at].abs()));
+    let (strongest, size) = freedoms.iter().map(peak).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    // The first of those that tie, so that rounding does not choose.
+    let at =
+        places.iter().copied().find(|&at| freedoms[strongest][at].abs() >= 0.999 * size).filter(|_| size > least)?;
+    let pivot = freedoms.swap_remove(strongest);
+    for freedom in freedoms {
+        let factor = freedom[at] / pivot[at];
+        freedom.iter_mut().zip(&pivot).for_each(|(entry, pivot)| *entry -= factor * pivot);
     }
-    (0..sizes.len()).filter(|&at| !fixed[at]).collect()
+    Some(at)
 }
 
 /// Directions in the space of parameters along which no output changes.
@@ -96,6 +104,6 @@ mod tests {
         for freedom in freedoms(&model) {
             assert!((jacobian.transpose() * ColRef::from_slice(&freedom)).norm_max() < 1e-12);
         }
-        assert_eq!(needed(&model, &vec![1.0; model.layout().len()]).len(), model.layout().len() - 4 - 2 - 3);
+        assert_eq!(needed(&model, &vec![1.0; model.layout().len()], &[]).len(), model.layout().len() - 4 - 2 - 3);
     }
 }

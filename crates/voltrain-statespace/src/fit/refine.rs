@@ -50,13 +50,15 @@ pub struct Refinement {
     pub damping: f64,
     /// What may change.
     pub free: Free,
+    /// The places of parameters that stay as they are all the same.
+    pub held: Vec<usize>,
     /// Where the poles of a [paired](crate::Parts::paired) model must stay.
     pub poles: Option<PoleRegion>,
 }
 
 impl Default for Refinement {
     fn default() -> Self {
-        Self { steps: 100, tolerance: 1e-4, damping: 1e-3, free: Free::All, poles: None }
+        Self { steps: 100, tolerance: 1e-4, damping: 1e-3, free: Free::All, held: Vec::new(), poles: None }
     }
 }
 
@@ -157,13 +159,14 @@ impl<'a> Descent<'a> {
         let layout = fit.model.layout();
         let input_gain = |(_, column, at)| (fit.model.states()..layout.linear()).contains(&column).then_some(at);
         let sizes = data.parameter_sizes(&fit.model);
-        let free: Vec<usize> = match &settings.free {
+        let mut free: Vec<usize> = match &settings.free {
             Free::All => (0..layout.len()).collect(),
-            Free::Needed => gauge::needed(&fit.model, &sizes),
+            Free::Needed => gauge::needed(&fit.model, &sizes, &settings.held),
             Free::InputGains => layout.entries().filter_map(input_gain).collect(),
             Free::FirstStates => Vec::new(),
             Free::Only(places) => (0..layout.len()).filter(|at| places.contains(at)).collect(),
         };
+        free.retain(|at| !settings.held.contains(at));
         let fit = Fit { model: poles::confined(fit.model.clone(), &free, settings.poles)?, ..fit };
         let squares = lanes::squares(&fit, data);
         let damping = settings.damping.clamp(LEAST_DAMPING, MOST_DAMPING);

@@ -139,6 +139,13 @@ impl Problem<'_> {
         (unknowns, cost)
     }
 
+    /// −2 ln of the evidence for the prior, by Laplace's approximation at the best `unknowns`, up to a constant.
+    pub fn deviance(&self, unknowns: &[f64]) -> f64 {
+        let lower = self.equations(unknowns).and_then(|(matrix, _)| factor(matrix.as_ref()));
+        let volume = |lower: Mat<f64>| lower.diagonal().column_vector().iter().map(|entry| 2.0 * entry.ln()).sum();
+        self.cost(unknowns) + lower.map_or(f64::INFINITY, volume)
+    }
+
     /// Laplace's approximation at `unknowns`: the model, the first state given the parameters, and the Cholesky factor of
     /// their precision.
     pub fn conclude(&self, unknowns: &[f64]) -> Result<(Model, Belief, Mat<f64>)> {

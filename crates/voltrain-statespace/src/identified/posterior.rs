@@ -68,7 +68,7 @@ impl Posterior {
     pub(super) fn new(fit: &Fit, data: &Data, penalty: &Penalty, training: &Training) -> Result<Self> {
         penalty.check(fit.model.layout().len())?;
         let sizes = data.parameter_sizes(&fit.model);
-        let places = crate::fit::needed(&fit.model, &sizes);
+        let places = crate::fit::needed(&fit.model, &sizes, &[]);
         let sizes: Vec<f64> = places.iter().map(|&at| sizes[at]).collect();
         let count = places.len();
         let weighted =

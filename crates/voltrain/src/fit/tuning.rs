@@ -93,6 +93,9 @@ tuning! {
     relevance: Relevance {
         most_rows: usize = 1 << 14,
         whitening_order: usize = 4,
+        /// Means are taken of ever longer blocks, while there are enough of those.
+        block_growth: usize = 8,
+        fewest_blocks: usize = 100,
         /// A correlation shows an effect at this many deviations of chance, if few lags are looked at.
         deviations: f64 = 3.7,
         /// An input is kept if a correlation of this size could go unseen.
@@ -138,6 +141,8 @@ tuning! {
         /// An input drives it if they correlate by `driven`, and by this many deviations of chance.
         driven: f64 = 0.45,
         deviations: f64 = 3.0,
+        /// This many are enough if the gain is the one that would explain the drift.
+        foreseen_deviations: f64 = 2.0,
         /// Its estimate has at most this many knots, and follows them more closely only if that leaves less than
         /// `narrower_gain` of the error.
         most_knots: usize = 200,

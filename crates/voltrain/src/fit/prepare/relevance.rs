@@ -1,14 +1,15 @@
 //! Inputs that have no effect on an output. Each costs the fit lags, features and chances to go wrong.
 //!
 //! An input is dropped only if the data could have shown its effect and shows none: not through its value, nor its
-//! square, nor the size of the output, which a product with another signal would move.
+//! square, nor the size of the output, which a product with another signal would move. A slow effect, such as an
+//! integrator's, shows only in the means of many rows.
 
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::fit::data::Dataset;
 use crate::fit::linear::Pilot;
-use crate::fit::series::{LaggedProducts, Whitener, standardised};
+use crate::fit::series::{LaggedProducts, Whitener, block_means, standardised};
 use crate::fit::tuning::TUNING;
 
 /// All of them, unless a linear model does as well with fewer.
@@ -35,14 +36,24 @@ pub(in crate::fit) fn related_inputs(
     delays: &[usize],
 ) -> Vec<usize> {
     let rows = data.rows().min(TUNING.relevance.most_rows);
-    let [signal, signal_size] = Views::of(&signal[..rows]);
+    let lengths = || {
+        (0..)
+            .map(|k| TUNING.relevance.block_growth.pow(k))
+            .take_while(|length| rows / length >= TUNING.relevance.fewest_blocks || *length == 1)
+    };
+    let views =
+        |values: &[f64]| lengths().map(|length| Views::of(&block_means(&values[..rows], length))).collect::<Vec<_>>();
+    let signal = views(signal);
     let related = |&input: &usize| {
-        let [value, square] = Views::of(&data.input(input)[..rows]);
-        let lags = delays[input]..=(delays[input] + rows / 4).min(rows - 1);
-        !signal.could_show(&value)
-            || [(&signal, &value), (&signal, &square), (&signal_size, &square)]
-                .iter()
-                .any(|(a, b)| a.follows(b, lags.clone()))
+        let own = views(data.input(input));
+        let last = (delays[input] + rows / 4).min(rows - 1);
+        let follows = |(([signal, size], [value, square]), length): ((&[Views; 2], &[Views; 2]), usize)| {
+            let pairs = [(signal, value), (signal, square), (size, square)];
+            // Squares of means have tails too heavy for the test.
+            let pairs = &pairs[..if length == 1 { 3 } else { 1 }];
+            pairs.iter().any(|(a, b)| a.follows(b, delays[input] / length..=last / length))
+        };
+        !signal[0][0].could_show(&own[0][0]) || signal.iter().zip(&own).zip(lengths()).any(follows)
     };
     candidates.par_iter().copied().filter(related).collect()
 }

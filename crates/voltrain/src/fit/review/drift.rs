@@ -44,7 +44,9 @@ pub(super) fn find(data: &Dataset, residuals: &[f64], simulated: &[f64], used: &
         .iter()
         .flat_map(|&input| [data.input(input).to_vec(), squared(data.input(input))])
         .chain([simulated.to_vec()]);
-    if drives.any(|drive| is_slow(&drive) || drives_it(&drive, &residuals)) {
+    if drives.any(|drive| is_slow(&drive) || drives_it(&drive, &residuals))
+        || used.iter().any(|&input| sums_to_it(data.input(input), &residuals))
+    {
         return None;
     }
     Some(estimate(&residuals, tuning.first_knots))
@@ -71,16 +73,32 @@ fn is_slow(drive: &[f64]) -> bool {
 
 /// Whether the residual rises where `drive` is high, as behind an integrator or a slow lag.
 fn drives_it(drive: &[f64], residuals: &[f64]) -> bool {
-    let shortest = TUNING.drift.shortest_block;
-    let mut lengths = std::iter::successors(Some(shortest), |length| Some(3 * length))
-        .take_while(|length| length * TUNING.drift.blocks <= drive.len());
-    lengths.any(|length| {
+    rises(drive, residuals).any(|(rises, drives, chance)| {
+        correlation(&rises, &drives).abs() > TUNING.drift.driven.max(TUNING.drift.deviations * chance)
+    })
+}
+
+/// Whether the residual is the sum of `input`, as a battery's voltage is of its load. Little evidence is needed, since
+/// the gain is then known beforehand: it is the mean rise over the mean input.
+fn sums_to_it(input: &[f64], residuals: &[f64]) -> bool {
+    rises(input, residuals).any(|(rises, inputs, chance)| {
+        let correlation = correlation(&rises, &inputs);
+        let gain = correlation * (variance(&rises) / variance(&inputs)).sqrt();
+        let of_expected = gain * average(&inputs) / average(&rises);
+        correlation.abs() > TUNING.drift.foreseen_deviations * chance && (0.5..2.0).contains(&of_expected)
+    })
+}
+
+/// For ever longer blocks: the rises of the residual, the drive meanwhile, and the deviation of a chance correlation.
+fn rises(drive: &[f64], residuals: &[f64]) -> impl Iterator<Item = (Vec<f64>, Vec<f64>, f64)> {
+    let lengths = std::iter::successors(Some(TUNING.drift.shortest_block), |length| Some(3 * length));
+    lengths.take_while(|length| length * TUNING.drift.blocks <= drive.len()).map(|length| {
         let levels = block_means(residuals, length);
         // Across two blocks, so that the error of a short response counts little.
         let rises = difference(&levels[3..], &levels[..levels.len() - 3]);
-        let drives: Vec<_> = block_means(drive, length)[1..].windows(2).take(rises.len()).map(average).collect();
+        let drives = block_means(drive, length)[1..].windows(2).take(rises.len()).map(average).collect();
         let chance = (2.0 / rises.len() as f64).sqrt();
-        correlation(&rises, &drives).abs() > TUNING.drift.driven.max(TUNING.drift.deviations * chance)
+        (rises, drives, chance)
     })
 }
 

@@ -12,8 +12,10 @@ use voltrain_statespace::{Fit, Limit, Model, Parts, Result, Trace};
 pub enum Integrator {
     /// It sums anything, and only the outputs read it, as a position does.
     Last,
-    /// It sums only the inputs, and anything reads it, as a charge does.
+    /// It sums only the inputs and a constant, and anything reads it, as a volume does.
     First,
+    /// The same, but it stays put while the inputs are zero.
+    Charge,
 }
 
 impl Integrator {
@@ -26,9 +28,9 @@ impl Integrator {
         let ties =
             Mat::from_fn(states + fit.model.branches(), states, |row, k| match (self, row.checked_sub(states)) {
                 (Self::Last, None) => parts.matrix[(row, k)] - f64::from(row == k),
-                (Self::First, None) => parts.matrix[(k, row)] - f64::from(row == k),
+                (_, None) => parts.matrix[(k, row)] - f64::from(row == k),
                 (Self::Last, Some(branch)) => parts.directions[(branch, k)],
-                (Self::First, Some(branch)) => parts.matrix[(k, linear + branch)],
+                (_, Some(branch)) => parts.matrix[(k, linear + branch)],
             });
         self.exact(turned(fit, svd(ties.as_ref(), Par::Seq)?.v.reverse_cols())?)
     }
@@ -46,7 +48,7 @@ impl Integrator {
         let states = model.states();
         let fixes = |row: usize, column: usize| match self {
             Self::Last => column == 0 && row < states,
-            Self::First => row == 0 && !(states..layout.linear()).contains(&column),
+            Self::First | Self::Charge => row == 0 && !(states..layout.linear()).contains(&column),
         };
         let in_matrix = layout.entries().filter_map(|(row, column, at)| fixes(row, column).then_some(at));
         let read = (0..model.branches()).filter(|_| self == Self::Last).map(|branch| layout.direction(branch).start);

@@ -48,7 +48,8 @@ pub struct Baseline {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(problem: &Problem<'a>) -> Result<Self> {
+    /// The outputs wander if they stay alike for this `share` of a record.
+    pub fn new(problem: &Problem<'a>, share: f64) -> Result<Self> {
         let tuning = problem.tuning;
         let whole = Data::whole(problem.records, problem.delays)?;
         let held_out = problem.folds.concat();
@@ -57,8 +58,7 @@ impl<'a> Bench<'a> {
         let records = 0..problem.records.len();
         let longest = records.clone().max_by_key(|&record| whole.outputs(record).nrows()).unwrap_or(0);
         let outputs = whole.outputs(longest);
-        let wandering =
-            Errors::new(outputs).colour > tuning.wandering * outputs.nrows().min(tuning.rungs[1].window) as f64;
+        let wandering = Errors::new(outputs).colour > share * outputs.nrows().min(tuning.rungs[1].window) as f64;
         let cuts = if wandering { &tuning.wandering_rungs[..] } else { &tuning.rungs };
         let rungs = cuts.iter().map(|&rung| cut(problem.records, problem.delays, hidden, rung));
         let mut rungs = rungs.collect::<Result<Vec<_>>>()?;

@@ -87,14 +87,14 @@ impl Bench<'_> {
         (self.promise(&best, colour) < self.promise(&small, colour) - 2.0 * KNEE).then_some(best)
     }
 
-    /// A linear model with its slowest mode made an integrator.
-    pub fn integrating(&self, linear: &Candidate, integrator: Integrator, work: &Work) -> Option<Candidate> {
-        if linear.fit.model.states() == 0 {
+    /// The candidate with its slowest mode made an integrator.
+    pub fn integrating(&self, candidate: &Candidate, integrator: Integrator, work: &Work) -> Option<Candidate> {
+        if candidate.fit.model.states() == 0 {
             return None;
         }
-        let dense = Model::new(Parts { paired: false, ..linear.fit.model.parts().clone() }).ok()?;
-        let fit = integrator.impose(&Fit { model: dense, ..linear.fit.clone() }).ok()?;
-        self.refine(&Candidate { fit, integrator: Some(integrator), ..linear.clone() }, 10, Free::Needed, work).ok()
+        let dense = Model::new(Parts { paired: false, ..candidate.fit.model.parts().clone() }).ok()?;
+        let fit = integrator.impose(&Fit { model: dense, ..candidate.fit.clone() }).ok()?;
+        self.refine(&Candidate { fit, integrator: Some(integrator), ..candidate.clone() }, 10, Free::Needed, work).ok()
     }
 
     /// The place of the first model that is about as good as any.

@@ -53,9 +53,18 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn run(problem: &Problem<'a>) -> Result<Self> {
-        let mut bench = Bench::new(problem)?;
+        let Tuning { wandering: [surely, perhaps], lingering, .. } = *problem.tuning;
+        let mut bench = Bench::new(problem, surely)?;
         let work = Work::default();
-        let roots = roots::find(&mut bench, &work);
+        let mut roots = roots::find(&mut bench, &work);
+        // By chance an integrator's output may stay about one level.
+        if !bench.wandering && roots.linear.first().is_some_and(|best| bench.lifetimes(best) < lingering) {
+            let other = Bench::new(problem, perhaps)?;
+            if other.wandering {
+                bench = other;
+                roots = roots::find(&mut bench, &work);
+            }
+        }
         let mut trials = bench.linear_trials(&roots.linear, &work);
         let stop = rounds::run(&bench, &roots.openings, &mut trials, &work);
         Ok(Self { eligible: bench.eligible(&trials), trials, stop, bench })
@@ -63,7 +72,7 @@ impl<'a> Search<'a> {
 
     /// Whether the best linear model has several resonances, or many states.
     pub fn shows_modes(problem: &Problem<'a>) -> Result<bool> {
-        let bench = Bench::new(problem)?;
+        let bench = Bench::new(problem, problem.tuning.wandering[0])?;
         let work = Work::default();
         let subspaces = bench.subspaces(&work);
         let small = if bench.wandering { Vec::new() } else { bench.small_models(&subspaces, 0, &work) };

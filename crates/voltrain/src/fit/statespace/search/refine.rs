@@ -74,7 +74,7 @@ impl Bench<'_> {
         };
         let noise = errors.log_loss().exp() * candidate.colour;
         let mut penalty = self.tuning.prior.penalty(&candidate.fit.model, &data, noise);
-        if candidate.integrator == Some(Integrator::First) && !self.problem.zeros.is_empty() {
+        if candidate.integrator == Some(Integrator::Charge) && !self.problem.zeros.is_empty() {
             // An input that is rarely far from its mean lets a charge pass for a clock. A charge stays put at no input.
             let places = candidate.fit.model.layout().row(0).skip(candidate.fit.model.states());
             let at_rest: Vec<_> = places.zip(self.problem.zeros.iter().copied().chain([1.0])).collect();
@@ -98,10 +98,7 @@ impl Bench<'_> {
         let window = self.longest.min(self.tuning.rungs[1].window) as f64;
         refinement.poles =
             Some(PoleRegion { radius: 1.0 - (self.longest as f64).recip(), gap: LAGS_IN_A_WINDOW / window });
-        if let Some(integrator) = candidate.integrator.filter(|_| refinement.free != Free::FirstStates) {
-            let fixed = integrator.fixed(&candidate.fit.model);
-            refinement.free = Free::Only((0..penalty.centre.len()).filter(|at| !fixed.contains(at)).collect());
-        }
+        refinement.held = candidate.integrator.map_or(Vec::new(), |integrator| integrator.fixed(&candidate.fit.model));
         let refined = refinement.run(&candidate.fit, &data, &penalty, &mut |progress| {
             let enough = progress.steps >= 3 && progress.flops > self.tuning.largest_share * self.problem.budget;
             if enough || (self.problem.cancelled)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -153,10 +150,19 @@ impl Bench<'_> {
         field.into_iter().next()
     }
 
-    /// Refines a winner on each higher rung in turn.
+    /// Refines a winner on each higher rung in turn. A mode that has come to outlast the record becomes an integrator.
     pub fn settle(&self, winner: Candidate, work: &Work) -> Result<Candidate> {
-        (winner.rung + 1..self.rungs.len()).try_fold(winner, |candidate, rung| {
+        let settled = (winner.rung + 1..self.rungs.len()).try_fold(winner, |candidate, rung| {
             self.refine(&self.moved(&candidate, rung, work)?, self.tuning.steps / 2, Free::Needed, work)
-        })
+        })?;
+        let kinds: &[_] = match settled.integrator {
+            None if self.wandering && self.lifetimes(&settled) < 1.0 => &[Integrator::Last, Integrator::First],
+            Some(Integrator::First) => &[Integrator::Charge],
+            _ => &[],
+        };
+        let mut field: Vec<_> = kinds.iter().filter_map(|&kind| self.integrating(&settled, kind, work)).collect();
+        let promise = |candidate: &Candidate| self.promise(candidate, settled.colour);
+        field.retain(|exact| settled.integrator.is_none() || promise(exact) < promise(&settled));
+        Ok(field.into_iter().min_by(|a, b| promise(a).total_cmp(&promise(b))).unwrap_or(settled))
     }
 }

@@ -6,7 +6,7 @@ use voltrain_statespace::{Free, Subspace};
 use super::basis::Integrator;
 use super::bench::{Baseline, Bench};
 use super::candidate::Candidate;
-use super::moves::{BRANCH, Move, SANDWICH};
+use super::moves::{BRANCH, Move, SANDWICH, STORE};
 use super::screen::{peak_on, respond};
 use super::work::Work;
 
@@ -76,17 +76,18 @@ fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], kne
     roots
 }
 
-/// For outputs that wander: low orders with each kind of integrator, and with none. No curve reads an integrator that
-/// comes last, so short windows serve it, and they keep the drift of its errors out of the fit.
+/// For outputs that wander: low orders with each kind of integrator, and with none. The integrators come from short
+/// windows, since over a whole record a linear model spends its states on following the curves and the drift.
 fn wandering(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], knee: usize, work: &Work) -> Roots {
     let short = bench.small_models(subspaces, 0, work);
-    let last = short.par_iter().filter_map(|model| bench.integrating(model, Integrator::Last, work));
-    let first = models.par_iter().filter_map(|model| bench.integrating(model, Integrator::First, work));
-    let mut linear: Vec<Candidate> = last.chain(first).chain(models.par_iter().cloned()).collect();
+    let integrating = |kind| short.par_iter().filter_map(move |model| bench.integrating(model, kind, work));
+    let fading = models.par_iter().filter(|model| bench.lifetimes(model) > 0.5).cloned();
+    let mut linear: Vec<Candidate> = integrating(Integrator::Last).chain(fading).collect();
     linear.retain(|model| knee == 0 || model.fit.model.states() > 1);
     let mut roots = Roots::default();
     linear.iter().for_each(|model| roots.open(model));
-    // Without branches the two kinds are the same.
-    linear.retain(|model| model.integrator != Some(Integrator::First));
+    // What a curve makes of an integrator shows only in long windows.
+    let stores = integrating(Integrator::First).filter_map(|model| bench.moved(&model, bench.top(), work).ok());
+    roots.openings.par_extend(stores.map(|root| Opening { root, first: STORE, attempt: 0 }));
     Roots { linear, ..roots }
 }

@@ -2,6 +2,7 @@
 
 use voltrain_statespace::Model;
 
+use super::basis::Integrator;
 use super::bench::Bench;
 use super::candidate::Candidate;
 
@@ -19,7 +20,8 @@ impl Bench<'_> {
         // Those of a paired model are confined instead.
         let slowness =
             if model.parts().paired { 0.0 } else { tuning.slowness_price / self.lifetimes(candidate).max(1.0) };
-        size * (tuning.least_price + price * colour / self.measurements as f64) + slowness
+        let clock = if candidate.integrator == Some(Integrator::First) { tuning.clock_price } else { 0.0 };
+        size * (tuning.least_price + price * colour / self.measurements as f64) + slowness + clock
     }
 
     /// How many times the slowest mode, other than an integrator, can die away in the longest record.

@@ -19,7 +19,9 @@ pub struct Tuning {
     /// The same for outputs that wander, as an integrator's does.
     pub wandering_rungs: [Rung; 3],
     /// Outputs wander if they stay alike for this share of the longest record, or of a window of the second rung.
-    pub wandering: f64,
+    /// The second share is enough if the best linear model has a mode that dies away only `lingering` times in a record.
+    pub wandering: [f64; 2],
+    pub lingering: f64,
 
     /// The steps of each round of a race, after which the best third goes on.
     pub race: [usize; 2],
@@ -45,6 +47,8 @@ pub struct Tuning {
     pub state_price: f64,
     /// A mode that dies away k times in a record is poorly known, and adds this over k.
     pub slowness_price: f64,
+    /// What a sum of the inputs adds if it runs on while they are zero. A record with one mean input hardly shows that.
+    pub clock_price: f64,
     /// On loud or held-out inputs, a model has run away at this many times the ceiling for made-up ones.
     pub loud_ceiling: f64,
     /// Errors count as at least this many independent ones.
@@ -94,7 +98,8 @@ impl Default for Tuning {
                 Rung { window: 2048, rows: 16_384 },
                 Rung { window: 65_536, rows: 32_768 },
             ],
-            wandering: 0.1,
+            wandering: [0.1, 0.02],
+            lingering: 3.0,
 
             race: [4, 8],
             steps: 30,
@@ -109,6 +114,7 @@ impl Default for Tuning {
             least_price: 3e-4,
             state_price: 5.0,
             slowness_price: 3.0,
+            clock_price: 0.3,
             loud_ceiling: 3.0,
             fewest_errors: 50.0,
 

@@ -43,14 +43,27 @@ pub fn starts(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
         if scene.parent.integrator == Some(Integrator::Last) {
             direction[0] = 0.0;
         }
-        let gains = vec![0.0; states + model.outputs()];
-        let signals = scene.trace.signals.subcols(0, linear);
-        if let Ok(parts) = with_branch(model.parts().clone(), signals, direction.as_ref(), shape, &gains, tuning.knots)
-        {
+        if let Ok(parts) = with_idle_branch(scene, direction.as_ref(), shape) {
             starts.push(scene.bench.child(scene.parent, parts)?);
         }
     }
     Ok(starts)
+}
+
+/// A branch on what the integrator holds. Later attempts are any branch.
+pub fn on_integrator(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
+    if scene.attempt > 0 || scene.bench.problem.branches == Some(0) {
+        return starts(scene);
+    }
+    let direction = Col::from_fn(scene.parent.fit.model.layout().linear(), |k| f64::from(k == 0));
+    Ok(vec![scene.bench.child(scene.parent, with_idle_branch(scene, direction.as_ref(), SHAPES[0])?)?])
+}
+
+fn with_idle_branch(scene: &Scene<'_>, direction: ColRef<'_, f64>, shape: Shape) -> Result<Parts> {
+    let model = &scene.parent.fit.model;
+    let gains = vec![0.0; model.states() + model.outputs()];
+    let signals = scene.trace.signals.subcols(0, model.layout().linear());
+    with_branch(model.parts().clone(), signals, direction, shape, &gains, scene.bench.tuning.knots)
 }
 
 /// The curves and gains of the branches from `first` on. Errors that ring are few independent ones, and a direction

@@ -29,6 +29,7 @@ pub const BRANCH: Move = Move {
     own: Some(|model| branch::parameters(model, model.branches() - 1)),
     attempts: 2,
 };
+pub const STORE: Move = Move { name: "store", starts: branch::on_integrator, own: None, attempts: 1 };
 pub const SANDWICH: Move = Move { name: "sandwich", starts: sandwich::starts, own: None, attempts: 1 };
 
 /// A lineage goes round these.

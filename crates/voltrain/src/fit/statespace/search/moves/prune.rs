@@ -20,7 +20,16 @@ pub fn starts(scene: &mut Scene<'_>) -> Result<Vec<Candidate>> {
         let smaller = if model.parts().paired { without_modes(&scene.parent.fit) } else { without_states(scene) };
         starts.extend(best(scene, smaller?));
     }
+    if problem.states.is_none() && scene.parent.integrator.is_some() && model.states() > 1 {
+        starts.extend(without_integrator(scene).ok());
+    }
     Ok(starts)
+}
+
+fn without_integrator(scene: &Scene<'_>) -> Result<Candidate> {
+    let states = scene.parent.fit.model.states();
+    let fit = turned(&scene.parent.fit, Mat::<f64>::identity(states, states).get(.., 1..))?;
+    Ok(Candidate { fit, integrator: None, ..scene.parent.clone() })
 }
 
 fn best(scene: &Scene<'_>, fits: Vec<Fit>) -> Vec<Candidate> {
