@@ -1,6 +1,6 @@
 //! What all trials share.
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use voltrain_statespace::lift::Span;
 use voltrain_statespace::{Data, Result};
 
@@ -8,6 +8,10 @@ use super::errors::Errors;
 use super::problem::Problem;
 use super::tuning::{Rung, Tuning};
 use super::windows::{cut, made_up_inputs, swept_inputs};
+use crate::fit::series::{block_means, variance};
+
+/// The least share of a wandering output's variance that is slow.
+const SLOW_SHARE: f64 = 0.2;
 
 pub struct Bench<'a> {
     pub problem: Problem<'a>,
@@ -58,7 +62,7 @@ impl<'a> Bench<'a> {
         let records = 0..problem.records.len();
         let longest = records.clone().max_by_key(|&record| whole.outputs(record).nrows()).unwrap_or(0);
         let outputs = whole.outputs(longest);
-        let wandering = Errors::new(outputs).colour > share * outputs.nrows().min(tuning.rungs[1].window) as f64;
+        let wandering = wanders(outputs, share, tuning);
         let cuts = if wandering { &tuning.wandering_rungs[..] } else { &tuning.rungs };
         let rungs = cuts.iter().map(|&rung| cut(problem.records, problem.delays, hidden, rung));
         let mut rungs = rungs.collect::<Result<Vec<_>>>()?;
@@ -85,4 +89,14 @@ impl<'a> Bench<'a> {
     pub fn top(&self) -> usize {
         self.rungs.len() - 1
     }
+}
+
+/// Whether they stay alike for this `share` of the rows. A tone does too, but it leaves nothing in long means.
+fn wanders(outputs: MatRef<'_, f64>, share: f64, tuning: &Tuning) -> bool {
+    let rows = outputs.nrows().min(tuning.rungs[1].window) as f64;
+    let is_slow = |output: faer::ColRef<'_, f64>| {
+        let values: Vec<f64> = output.iter().copied().collect();
+        variance(&block_means(&values, (tuning.wandering[0] * rows) as usize + 1)) > SLOW_SHARE * variance(&values)
+    };
+    Errors::new(outputs).colour > share * rows && outputs.col_iter().any(is_slow)
 }
