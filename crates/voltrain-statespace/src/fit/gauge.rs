@@ -105,5 +105,10 @@ mod tests {
             assert!((jacobian.transpose() * ColRef::from_slice(&freedom)).norm_max() < 1e-12);
         }
         assert_eq!(needed(&model, &vec![1.0; model.layout().len()], &[]).len(), model.layout().len() - 4 - 2 - 3);
+
+        // Holding a column of A costs nothing, since a basis can put it anywhere.
+        let held = [0, model.layout().row(1).start];
+        let free = needed(&model, &vec![1.0; model.layout().len()], &held);
+        assert!(free.len() == model.layout().len() - 4 - 2 - 3 && !held.iter().any(|at| free.contains(at)));
     }
 }

@@ -222,6 +222,18 @@ fn twenty_rows_give_the_position_and_the_speed_of_a_mass() {
 }
 
 #[test]
+fn a_start_at_rest_tells_two_slow_states_apart() {
+    let cell = mat![[1.0, 0.0, 0.01, 0.0], [0.0, 0.995, 0.05, 0.0], [1.0, 1.0, 0.2, 0.0]];
+    let cell = Model::new(Parts::linear(2, cell)).unwrap();
+    let model = identify(&cell, &record(&cell, 8000, 0.01, 0.0, 18), usize::MAX);
+    // Twenty rows show only their sum. Shared out as widely as training went, it would be wrong by about 0.1.
+    for seed in 0..8 {
+        let [_, error] = after_estimate(&model, &cell, &[0.0, 0.0], gaussian(300, 1, 30 + seed), 0.01, 40 + seed);
+        assert!(error < 0.01, "{error}");
+    }
+}
+
+#[test]
 fn a_state_is_found_behind_a_saturated_output() {
     let knots = (-6..=6).map(|k| f64::from(k) / 2.0).collect();
     let curve = Spline::through(knots, |z| (2.0 * z).tanh()).unwrap();

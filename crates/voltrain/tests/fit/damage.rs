@@ -191,3 +191,15 @@ fn inputs_without_effect_are_dropped_and_those_with_any_are_not() {
             < 0.015
     );
 }
+
+#[test]
+fn an_input_that_is_only_summed_is_not_dropped() {
+    let held = |seed: u64| noise(200, seed).iter().flat_map(|&level| [level; 20]).collect::<Vec<_>>();
+    for seed in 0..3 {
+        let (prompt, summed) = (held(70 + seed), held(80 + seed));
+        let y: Vec<_> = filtered(&summed, 0.002, &[1.0]).iter().zip(&prompt).map(|(sum, u)| sum + 0.2 * u).collect();
+        let (u, y) = (columns(&[&prompt, &summed]), columns(&[&noisy(&y, 0.05, seed)]));
+        let model = quick().fit(&[Record::new(u.as_ref(), y.as_ref()).unwrap()]).unwrap();
+        assert!(model.summary().outputs[0].held_out_rmse.unwrap() < 0.06, "{model}");
+    }
+}

@@ -53,6 +53,41 @@ fn an_integrator_is_followed_from_its_first_outputs() {
     assert!(distance(&values(simulation.mean(), 0), &truth, 20) < 0.05, "{model}");
 }
 
+/// Its voltage from full, under a load whose mean is about 1.
+fn battery(load: &[f64]) -> Vec<f64> {
+    let used = filtered(load, 1.0 / 3500.0, &[1.0]);
+    let lagging = filtered(load, 0.004, &[0.9]);
+    (0..load.len()).map(|n| 3.3 + 0.8 * (1.0 - used[n]).powi(2) - 0.03 * load[n] - lagging[n]).collect()
+}
+
+fn load(rows: usize, mean: f64, seed: u64) -> Vec<f64> {
+    noise(rows / 10, seed).iter().flat_map(|level| [mean + level; 10]).collect()
+}
+
+#[test]
+fn a_battery_is_taken_for_neither_a_drift_nor_a_clock() {
+    for seed in 0..2 {
+        let u = load(3000, 1.0, 50 + seed);
+        let model = fit(&quick(), &u, &noisy(&battery(&u), 0.002, seed)).unwrap();
+        let heavier = load(1400, 2.0, 60 + seed);
+        let truth = battery(&heavier);
+        let first = noisy(&truth[..20], 0.002, 70 + seed);
+        let simulation = model.simulate_from(columns(&[&heavier]).as_ref(), columns(&[&first]).as_ref()).unwrap();
+        assert!(distance(&values(simulation.mean(), 0), &truth, 20) < 0.02, "{model}");
+    }
+}
+
+#[test]
+fn an_integrator_is_found_though_its_output_stays_about_one_level() {
+    let system = |u: &[f64]| filtered(&filtered(u, 0.3, &[0.7]), 0.1, &[1.0]);
+    // This input sums to the difference of a signal that forgets in 60 rows.
+    let level = filtered(&noise(1501, 42), 1.0, &[0.983]);
+    let u: Vec<_> = level.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let model = fit(&quick(), &u, &noisy(&system(&u), 0.01, 43)).unwrap();
+    let fresh: Vec<_> = noise(600, 44).iter().map(|u| u + 0.1).collect();
+    assert!(distance(&mean(&model, &fresh), &system(&fresh), 20) < 0.05, "{model}");
+}
+
 #[test]
 fn outputs_share_states_and_what_is_given_stays_fixed() {
     let u = noise(800, 8);

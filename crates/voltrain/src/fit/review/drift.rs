@@ -2,6 +2,9 @@
 //!
 //! It can be told from slow dynamics only if the inputs are fast beside it, and their slow parts do not drive it.
 
+use faer::{Mat, Par};
+use voltrain_tt::linalg;
+
 use crate::fit::data::Dataset;
 use crate::fit::series::{average, block_means, correlation, difference, quantile, standardised, variance};
 use crate::fit::tuning::TUNING;
@@ -45,7 +48,7 @@ pub(super) fn find(data: &Dataset, residuals: &[f64], simulated: &[f64], used: &
         .flat_map(|&input| [data.input(input).to_vec(), squared(data.input(input))])
         .chain([simulated.to_vec()]);
     if drives.any(|drive| is_slow(&drive) || drives_it(&drive, &residuals))
-        || used.iter().any(|&input| sums_to_it(data.input(input), &residuals))
+        || used.iter().any(|&input| sums_to_it(data.input(input), &residuals, simulated))
     {
         return None;
     }
@@ -73,33 +76,47 @@ fn is_slow(drive: &[f64]) -> bool {
 
 /// Whether the residual rises where `drive` is high, as behind an integrator or a slow lag.
 fn drives_it(drive: &[f64], residuals: &[f64]) -> bool {
-    rises(drive, residuals).any(|(rises, drives, chance)| {
+    let shortest = TUNING.drift.shortest_block;
+    let mut lengths = std::iter::successors(Some(shortest), |length| Some(3 * length))
+        .take_while(|length| length * TUNING.drift.blocks <= drive.len());
+    lengths.any(|length| {
+        let levels = block_means(residuals, length);
+        // Across two blocks, so that the error of a short response counts little.
+        let rises = difference(&levels[3..], &levels[..levels.len() - 3]);
+        let drives: Vec<_> = block_means(drive, length)[1..].windows(2).take(rises.len()).map(average).collect();
+        let chance = (2.0 / rises.len() as f64).sqrt();
         correlation(&rises, &drives).abs() > TUNING.drift.driven.max(TUNING.drift.deviations * chance)
     })
 }
 
-/// Whether the residual is the sum of `input`, as a battery's voltage is of its load. Little evidence is needed, since
-/// the gain is then known beforehand: it is the mean rise over the mean input.
-fn sums_to_it(input: &[f64], residuals: &[f64]) -> bool {
-    rises(input, residuals).any(|(rises, inputs, chance)| {
-        let correlation = correlation(&rises, &inputs);
-        let gain = correlation * (variance(&rises) / variance(&inputs)).sqrt();
-        let of_expected = gain * average(&inputs) / average(&rises);
-        correlation.abs() > TUNING.drift.foreseen_deviations * chance && (0.5..2.0).contains(&of_expected)
-    })
-}
-
-/// For ever longer blocks: the rises of the residual, the drive meanwhile, and the deviation of a chance correlation.
-fn rises(drive: &[f64], residuals: &[f64]) -> impl Iterator<Item = (Vec<f64>, Vec<f64>, f64)> {
-    let lengths = std::iter::successors(Some(TUNING.drift.shortest_block), |length| Some(3 * length));
-    lengths.take_while(|length| length * TUNING.drift.blocks <= drive.len()).map(|length| {
-        let levels = block_means(residuals, length);
-        // Across two blocks, so that the error of a short response counts little.
-        let rises = difference(&levels[3..], &levels[..levels.len() - 3]);
-        let drives = block_means(drive, length)[1..].windows(2).take(rises.len()).map(average).collect();
-        let chance = (2.0 / rises.len() as f64).sqrt();
-        (rises, drives, chance)
-    })
+/// Whether the drift is the sum of `input`, as a battery's voltage is of its load. In block means,
+///
+/// ```text
+/// y(k) − y(k − SPAN) = Σⱼ hⱼ·u(k − j) + a cubic in k
+/// ```
+///
+/// and Σ hⱼ is 0 if the response fades, but the mean rise over the mean input if it is summed.
+fn sums_to_it(input: &[f64], residuals: &[f64], simulated: &[f64]) -> bool {
+    const SPAN: usize = 4;
+    const LAGS: usize = 2 * SPAN;
+    let length = input.len() / (SPAN * TUNING.drift.blocks);
+    let measured: Vec<f64> =
+        residuals.iter().zip(simulated).map(|(residual, simulated)| residual + simulated).collect();
+    let [u, y] = [input, &measured].map(|values| block_means(values, length));
+    let rows: Vec<usize> = (LAGS..y.len()).filter(|&k| !(y[k] - y[k - SPAN]).is_nan()).collect();
+    let rises: Vec<f64> = rows.iter().map(|&k| y[k] - y[k - SPAN]).collect();
+    // With the other lags as differences from it, the weight of u(k) is Σ hⱼ.
+    let pair = Mat::from_fn(rows.len(), 2, |row, j| [u[rows[row]], rises[row]][j]);
+    let others = Mat::from_fn(rows.len(), LAGS + 3, |row, j| match j.checked_sub(4) {
+        None => (rows[row] as f64 / y.len() as f64).powi(j as i32),
+        Some(lag) => u[rows[row] - lag - 1] - u[rows[row]],
+    });
+    let Ok(weights) = linalg::minimum_norm(others.clone(), pair.as_ref(), 1e-9, Par::Seq) else { return false };
+    let rest = pair - linalg::product(others.as_ref(), weights.as_ref(), Par::Seq);
+    let [drive, rise] = [0, 1].map(|j| rest.col_as_slice(j));
+    let shown = correlation(drive, rise);
+    let of_expected = shown * (variance(rise) / variance(drive)).sqrt() * average(&u) / average(&rises);
+    (0.5..2.0).contains(&of_expected) && shown.abs() * (rows.len() as f64).sqrt() > TUNING.drift.foreseen_deviations
 }
 
 /// A straight line, plus an exponential smoothing of what is left. Its width is the one that best predicts each short

@@ -76,7 +76,7 @@ impl<'a> StateSpace<'a> {
         solve(&Problem {
             records: &records,
             folds: &self.held_out,
-            delays: &self.delays,
+            delays: self.delays.clone(),
             zeros: &zeros,
             states: self.plan.given.states,
             branches: self.plan.given.branches,

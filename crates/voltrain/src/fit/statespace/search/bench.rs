@@ -1,6 +1,6 @@
 //! What all trials share.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use voltrain_statespace::lift::Span;
 use voltrain_statespace::{Data, Result};
 
@@ -8,10 +8,6 @@ use super::errors::Errors;
 use super::problem::Problem;
 use super::tuning::{Rung, Tuning};
 use super::windows::{cut, made_up_inputs, swept_inputs};
-use crate::fit::series::{block_means, variance};
-
-/// The least share of a wandering output's variance that is slow.
-const SLOW_SHARE: f64 = 0.2;
 
 pub struct Bench<'a> {
     pub problem: Problem<'a>,
@@ -52,19 +48,20 @@ pub struct Baseline {
 }
 
 impl<'a> Bench<'a> {
-    /// The outputs wander if they stay alike for this `share` of a record.
-    pub fn new(problem: &Problem<'a>, share: f64) -> Result<Self> {
+    /// Outputs that are not `known_to_wander` are taken to if they look it.
+    pub fn new(problem: &Problem<'a>, known_to_wander: bool) -> Result<Self> {
         let tuning = problem.tuning;
-        let whole = Data::whole(problem.records, problem.delays)?;
+        let whole = Data::whole(problem.records, &problem.delays)?;
         let held_out = problem.folds.concat();
         let folds_hidden = 3 * Span::count(&held_out) < whole.rows();
         let hidden = if folds_hidden { &held_out[..] } else { &[] };
         let records = 0..problem.records.len();
         let longest = records.clone().max_by_key(|&record| whole.outputs(record).nrows()).unwrap_or(0);
         let outputs = whole.outputs(longest);
-        let wandering = wanders(outputs, share, tuning);
+        let long = tuning.wandering * outputs.nrows().min(tuning.rungs[1].window) as f64;
+        let wandering = known_to_wander || Errors::new(outputs).colour > long;
         let cuts = if wandering { &tuning.wandering_rungs[..] } else { &tuning.rungs };
-        let rungs = cuts.iter().map(|&rung| cut(problem.records, problem.delays, hidden, rung));
+        let rungs = cuts.iter().map(|&rung| cut(problem.records, &problem.delays, hidden, rung));
         let mut rungs = rungs.collect::<Result<Vec<_>>>()?;
         rungs.dedup_by(|later, earlier| later.windows() == earlier.windows());
         Ok(Self {
@@ -89,14 +86,4 @@ impl<'a> Bench<'a> {
     pub fn top(&self) -> usize {
         self.rungs.len() - 1
     }
-}
-
-/// Whether they stay alike for this `share` of the rows. A tone does too, but it leaves nothing in long means.
-fn wanders(outputs: MatRef<'_, f64>, share: f64, tuning: &Tuning) -> bool {
-    let rows = outputs.nrows().min(tuning.rungs[1].window) as f64;
-    let is_slow = |output: faer::ColRef<'_, f64>| {
-        let values: Vec<f64> = output.iter().copied().collect();
-        variance(&block_means(&values, (tuning.wandering[0] * rows) as usize + 1)) > SLOW_SHARE * variance(&values)
-    };
-    Errors::new(outputs).colour > share * rows && outputs.col_iter().any(is_slow)
 }

@@ -53,18 +53,8 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn run(problem: &Problem<'a>) -> Result<Self> {
-        let Tuning { wandering: [surely, perhaps], lingering, .. } = *problem.tuning;
-        let mut bench = Bench::new(problem, surely)?;
         let work = Work::default();
-        let mut roots = roots::find(&mut bench, &work);
-        // By chance an integrator's output may stay about one level.
-        if !bench.wandering && roots.linear.first().is_some_and(|best| bench.lifetimes(best) < lingering) {
-            let other = Bench::new(problem, perhaps)?;
-            if other.wandering {
-                bench = other;
-                roots = roots::find(&mut bench, &work);
-            }
-        }
+        let (bench, roots) = roots::find(problem, &work)?;
         let mut trials = bench.linear_trials(&roots.linear, &work);
         let stop = rounds::run(&bench, &roots.openings, &mut trials, &work);
         Ok(Self { eligible: bench.eligible(&trials), trials, stop, bench })
@@ -72,7 +62,7 @@ impl<'a> Search<'a> {
 
     /// Whether the best linear model has several resonances, or many states.
     pub fn shows_modes(problem: &Problem<'a>) -> Result<bool> {
-        let bench = Bench::new(problem, problem.tuning.wandering[0])?;
+        let bench = Bench::new(problem, false)?;
         let work = Work::default();
         let subspaces = bench.subspaces(&work);
         let small = if bench.wandering { Vec::new() } else { bench.small_models(&subspaces, 0, &work) };
@@ -86,7 +76,7 @@ impl<'a> Search<'a> {
         let bench = &self.bench;
         let work = Work::default();
         let rung = Rung { rows: usize::MAX, ..bench.longest_cut };
-        let data = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
+        let data = windows::cut(bench.problem.records, &bench.problem.delays, &[], rung)?;
         let start = Candidate { fit: bench.carried(&judged.candidate, &data, &work), ..judged.candidate.clone() };
         let Tuning { refit_steps: steps, tolerance, .. } = *bench.tuning;
         let refined = |free: Free| {

@@ -1,12 +1,13 @@
 //! Where lineages start. The linear model's best order is often too low for the nonlinear one, so several are carried on.
 
 use rayon::prelude::*;
-use voltrain_statespace::{Free, Subspace};
+use voltrain_statespace::{Free, Result, Subspace};
 
 use super::basis::Integrator;
 use super::bench::{Baseline, Bench};
 use super::candidate::Candidate;
 use super::moves::{BRANCH, Move, SANDWICH, STORE};
+use super::problem::Problem;
 use super::screen::{peak_on, respond};
 use super::work::Work;
 
@@ -39,19 +40,59 @@ impl Roots {
     }
 }
 
-/// Also tells the bench what the best linear model shows.
-pub fn find(bench: &mut Bench<'_>, work: &Work) -> Roots {
-    let subspaces = bench.subspaces(work);
-    let models = bench.small_models(&subspaces, if bench.wandering { bench.top() } else { 0 }, work);
-    let Some(knee) = bench.knee(&models) else { return Roots::default() };
+/// The small linear models of a bench.
+struct Survey<'a> {
+    bench: Bench<'a>,
+    subspaces: Vec<Subspace>,
+    /// On the first rung.
+    short: Vec<Candidate>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(problem: &Problem<'a>, known_to_wander: bool, work: &Work) -> Result<Self> {
+        let bench = Bench::new(problem, known_to_wander)?;
+        let subspaces = bench.subspaces(work);
+        Ok(Self { short: bench.small_models(&subspaces, 0, work), bench, subspaces })
+    }
+
+    fn best(&self) -> Option<&Candidate> {
+        Some(&self.short[self.bench.knee(&self.short)?])
+    }
+
+    fn least_loss(&self) -> f64 {
+        self.short.iter().map(|model| model.errors.log_loss()).fold(f64::INFINITY, f64::min)
+    }
+}
+
+/// The bench that suits the problem, which knows what the best linear model shows, and the roots on it.
+pub fn find<'a>(problem: &Problem<'a>, work: &Work) -> Result<(Bench<'a>, Roots)> {
+    let mut survey = Survey::new(problem, false, work)?;
+    // By chance an integrator's output may stay about one level.
+    let lingers = survey.best().is_some_and(|best| survey.bench.lifetimes(best) < problem.tuning.lingering);
+    if lingers && !survey.bench.wandering {
+        survey = Survey::new(problem, true, work)?;
+    }
+    // The dead times come from a model of finite memory, which an integrator can mislead.
+    if survey.bench.wandering && problem.delays.iter().any(|&delay| delay > 0) {
+        let prompt = Survey::new(&Problem { delays: vec![0; problem.delays.len()], ..problem.clone() }, true, work)?;
+        survey = if prompt.least_loss() < survey.least_loss() { prompt } else { survey };
+    }
+    let Survey { mut bench, subspaces, short } = survey;
+    let long = (bench.wandering && bench.top() > 0).then(|| bench.small_models(&subspaces, bench.top(), work));
+    let models = long.as_ref().unwrap_or(&short);
+    let Some(knee) = bench.knee(models) else { return Ok((bench, Roots::default())) };
     let outputs = bench.problem.records.iter().flat_map(|record| record.outputs().col_iter());
     let seen = outputs.flat_map(|output| output.iter()).fold(0.0, |peak: f64, y| peak.max(y.abs()));
     let best = &models[knee];
     let response = respond(&best.fit, &bench.made_up);
     bench.ceiling = HEADROOM * (seen + if bench.wandering { peak_on(&best.fit, &bench.loud) } else { 0.0 });
     bench.baseline = Some(Baseline { loss: best.errors.log_loss().exp(), colour: best.colour, response });
-    let roots = if bench.wandering { wandering } else { settling };
-    roots(bench, &subspaces, &models, knee, work)
+    let roots = if bench.wandering {
+        wandering(&bench, &short, models, knee, work)
+    } else {
+        settling(&bench, &subspaces, models, knee, work)
+    };
+    Ok((bench, roots))
 }
 
 /// For outputs that stay about one level: the orders around the knee, and a large one if that is better.
@@ -78,8 +119,7 @@ fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], kne
 
 /// For outputs that wander: low orders with each kind of integrator, and with none. The integrators come from short
 /// windows, since over a whole record a linear model spends its states on following the curves and the drift.
-fn wandering(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], knee: usize, work: &Work) -> Roots {
-    let short = bench.small_models(subspaces, 0, work);
+fn wandering(bench: &Bench<'_>, short: &[Candidate], models: &[Candidate], knee: usize, work: &Work) -> Roots {
     let integrating = |kind| short.par_iter().filter_map(move |model| bench.integrating(model, kind, work));
     let fading = models.par_iter().filter(|model| bench.lifetimes(model) > 0.5).cloned();
     let mut linear: Vec<Candidate> = integrating(Integrator::Last).chain(fading).collect();

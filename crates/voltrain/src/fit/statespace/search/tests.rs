@@ -41,7 +41,7 @@ fn searched<T>(system: System, adjust: impl Fn(&mut Problem<'_>), then: impl Fn(
     let mut problem = Problem {
         records: &records,
         folds: &folds,
-        delays: &[0],
+        delays: vec![0],
         zeros: &[0.0],
         states: None,
         branches: None,

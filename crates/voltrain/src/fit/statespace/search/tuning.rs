@@ -19,8 +19,8 @@ pub struct Tuning {
     /// The same for outputs that wander, as an integrator's does.
     pub wandering_rungs: [Rung; 3],
     /// Outputs wander if they stay alike for this share of the longest record, or of a window of the second rung.
-    /// The second share is enough if the best linear model has a mode that dies away only `lingering` times in a record.
-    pub wandering: [f64; 2],
+    pub wandering: f64,
+    /// So they do if the best linear model has a mode that dies away only this many times in a record.
     pub lingering: f64,
 
     /// The steps of each round of a race, after which the best third goes on.
@@ -98,7 +98,7 @@ impl Default for Tuning {
                 Rung { window: 2048, rows: 16_384 },
                 Rung { window: 65_536, rows: 32_768 },
             ],
-            wandering: [0.1, 0.02],
+            wandering: 0.1,
             lingering: 3.0,
 
             race: [4, 8],
