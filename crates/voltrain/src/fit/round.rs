@@ -11,7 +11,7 @@ use super::output::Finish;
 use super::parts::Parts;
 use super::review::Belief;
 use super::search::{Allowance, Family, HeldOut, Rival};
-use super::statespace::StateSpace;
+use super::statespace::{DeadTimes, StateSpace};
 use super::trains::{CrossValidation, Trains};
 use super::tuning::TUNING;
 use crate::progress::Watch;
@@ -175,13 +175,18 @@ impl Round<'_> {
     }
 
     /// For each input that is used, the least that the survey of any of the outputs found.
-    fn dead_times(&self, columns: &Columns, surveys: &[Survey]) -> Vec<usize> {
-        let dead_time = |input: &usize, (&output, survey): (&usize, &Survey)| {
-            let own = self.beliefs[output].used_inputs.iter().position(|used| used == input)?;
-            Some(survey.starts[own] + survey.rough.prior.delays[own])
+    fn dead_times(&self, columns: &Columns, surveys: &[Survey]) -> DeadTimes {
+        let least = |of: fn(&Survey, usize) -> usize| {
+            let dead_time = |input: &usize, (&output, survey): (&usize, &Survey)| {
+                Some(of(survey, self.beliefs[output].used_inputs.iter().position(|used| used == input)?))
+            };
+            let least = |input| columns.outputs.iter().zip(surveys).filter_map(|own| dead_time(input, own)).min();
+            columns.used.iter().map(|input| least(input).unwrap_or(0)).collect()
         };
-        let least = |input| columns.outputs.iter().zip(surveys).filter_map(|own| dead_time(input, own)).min();
-        columns.used.iter().map(|input| least(input).unwrap_or(0)).collect()
+        DeadTimes {
+            sure: least(|survey, input| survey.starts[input]),
+            likely: least(|survey, input| survey.starts[input] + survey.rough.prior.delays[input]),
+        }
     }
 }
 

@@ -132,3 +132,18 @@ fn a_slow_system_keeps_its_model_though_the_first_input_is_far_out() {
     let model = fit(&quick(), &u, &noisy(&system(&u), 0.02, 41)).unwrap();
     assert!(with_states(&model) > 0.75, "{model}");
 }
+
+#[test]
+fn a_short_record_of_an_integrator_gets_no_dead_time_unless_one_is_given() {
+    let system = |u: &[f64]| filtered(u, 0.1, &[1.0]);
+    let delay = |model: &Model| model.members()[0].structure().delays[0];
+    for seed in 0..6 {
+        let u = noise(500, 80 + seed);
+        let y = noisy(&system(&u), 0.1, 90 + seed);
+        let model = fit(&quick(), &u, &y).unwrap();
+        assert!(model.summary().outputs[0].held_out_rmse.unwrap() < 0.125, "{model}");
+        if seed == 0 {
+            assert_eq!(delay(&fit(&quick().states(1).delays(vec![9]), &u, &y).unwrap()), 9);
+        }
+    }
+}

@@ -15,6 +15,14 @@ use crate::{Error, Plan, Result, SearchLog, StopReason, TrialRecord};
 
 const STAGE: &str = "searching for a state-space model";
 
+/// Of each input.
+pub(super) struct DeadTimes {
+    /// As given, or as the signals were aligned.
+    pub sure: Vec<usize>,
+    /// With what a linear model of finite memory adds to that.
+    pub likely: Vec<usize>,
+}
+
 /// A group's signals, scaled to variance 1, and what else the search is told.
 pub(super) struct StateSpace<'a> {
     plan: &'a Plan<'a>,
@@ -22,7 +30,7 @@ pub(super) struct StateSpace<'a> {
     /// The inputs and the outputs of each record.
     scaled: Vec<[Mat<f64>; 2]>,
     held_out: Vec<Vec<Span>>,
-    delays: Vec<usize>,
+    dead_times: DeadTimes,
     allowance: Allowance,
     /// Absent until the search has found a model.
     ensemble: Option<Ensemble>,
@@ -33,7 +41,7 @@ impl<'a> StateSpace<'a> {
         plan: &'a Plan<'a>,
         signals: &'a Signals<'a>,
         folds: &Folds,
-        delays: Vec<usize>,
+        dead_times: DeadTimes,
         allowance: Allowance,
     ) -> Self {
         let scale = |values: faer::MatRef<'_, f64>, signals: &[Signal]| {
@@ -48,7 +56,7 @@ impl<'a> StateSpace<'a> {
             signals,
             scaled: signals.records.iter().map(scale_record).collect(),
             held_out,
-            delays,
+            dead_times,
             allowance,
             ensemble: None,
         }
@@ -76,7 +84,8 @@ impl<'a> StateSpace<'a> {
         solve(&Problem {
             records: &records,
             folds: &self.held_out,
-            delays: self.delays.clone(),
+            delays: &self.dead_times.likely,
+            sure_delays: &self.dead_times.sure,
             zeros: &zeros,
             states: self.plan.given.states,
             branches: self.plan.given.branches,

@@ -51,7 +51,7 @@ impl<'a> Bench<'a> {
     /// Outputs that are not `known_to_wander` are taken to if they look it.
     pub fn new(problem: &Problem<'a>, known_to_wander: bool) -> Result<Self> {
         let tuning = problem.tuning;
-        let whole = Data::whole(problem.records, &problem.delays)?;
+        let whole = Data::whole(problem.records, problem.delays)?;
         let held_out = problem.folds.concat();
         let folds_hidden = 3 * Span::count(&held_out) < whole.rows();
         let hidden = if folds_hidden { &held_out[..] } else { &[] };
@@ -61,7 +61,7 @@ impl<'a> Bench<'a> {
         let long = tuning.wandering * outputs.nrows().min(tuning.rungs[1].window) as f64;
         let wandering = known_to_wander || Errors::new(outputs).colour > long;
         let cuts = if wandering { &tuning.wandering_rungs[..] } else { &tuning.rungs };
-        let rungs = cuts.iter().map(|&rung| cut(problem.records, &problem.delays, hidden, rung));
+        let rungs = cuts.iter().map(|&rung| cut(problem.records, problem.delays, hidden, rung));
         let mut rungs = rungs.collect::<Result<Vec<_>>>()?;
         rungs.dedup_by(|later, earlier| later.windows() == earlier.windows());
         Ok(Self {

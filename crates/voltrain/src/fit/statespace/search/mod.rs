@@ -76,7 +76,7 @@ impl<'a> Search<'a> {
         let bench = &self.bench;
         let work = Work::default();
         let rung = Rung { rows: usize::MAX, ..bench.longest_cut };
-        let data = windows::cut(bench.problem.records, &bench.problem.delays, &[], rung)?;
+        let data = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
         let start = Candidate { fit: bench.carried(&judged.candidate, &data, &work), ..judged.candidate.clone() };
         let Tuning { refit_steps: steps, tolerance, .. } = *bench.tuning;
         let refined = |free: Free| {

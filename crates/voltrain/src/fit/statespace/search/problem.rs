@@ -13,7 +13,9 @@ pub struct Problem<'a> {
     /// The held-out rows of each fold. They should spare the start of each record, which sets its first state.
     pub folds: &'a [Vec<Span>],
     /// The dead time of each input, as far as it is known. A short one costs states, but a long one cannot be undone.
-    pub delays: Vec<usize>,
+    pub delays: &'a [usize],
+    /// As much of each as is beyond doubt.
+    pub sure_delays: &'a [usize],
     /// What each input is when the original signal is 0. Empty if that is not known.
     pub zeros: &'a [f64],
     /// The number of states, if it is not to be searched for.

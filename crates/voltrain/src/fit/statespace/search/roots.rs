@@ -73,8 +73,8 @@ pub fn find<'a>(problem: &Problem<'a>, work: &Work) -> Result<(Bench<'a>, Roots)
         survey = Survey::new(problem, true, work)?;
     }
     // The dead times come from a model of finite memory, which an integrator can mislead.
-    if survey.bench.wandering && problem.delays.iter().any(|&delay| delay > 0) {
-        let prompt = Survey::new(&Problem { delays: vec![0; problem.delays.len()], ..problem.clone() }, true, work)?;
+    if survey.bench.wandering && problem.delays != problem.sure_delays {
+        let prompt = Survey::new(&Problem { delays: problem.sure_delays, ..problem.clone() }, true, work)?;
         survey = if prompt.least_loss() < survey.least_loss() { prompt } else { survey };
     }
     let Survey { mut bench, subspaces, short } = survey;

@@ -41,7 +41,8 @@ fn searched<T>(system: System, adjust: impl Fn(&mut Problem<'_>), then: impl Fn(
     let mut problem = Problem {
         records: &records,
         folds: &folds,
-        delays: vec![0],
+        delays: &[0],
+        sure_delays: &[0],
         zeros: &[0.0],
         states: None,
         branches: None,
