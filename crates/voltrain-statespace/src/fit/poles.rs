@@ -25,18 +25,33 @@ impl PoleRegion {
 
 pub(super) fn confined(model: Model, free: &[usize], region: Option<PoleRegion>) -> Result<Model> {
     let Some(region) = region.filter(|_| model.parts().paired) else { return Ok(model) };
-    let layout = model.layout();
     let mut parameters = model.parameters();
-    for first in (0..model.states()).step_by(2) {
-        let pair = layout.states_read(first);
-        let places: Vec<_> = pair.clone().flat_map(|state| layout.row(state).take(pair.len())).collect();
+    for (places, [one, other]) in blocks(&model) {
         if places.iter().any(|at| free.binary_search(at).is_ok()) {
-            let [one, other] = poles(&places.iter().map(|&at| parameters[at]).collect::<Vec<_>>());
             let factor = region.factor(one).min(region.factor(other));
             places.iter().for_each(|&at| parameters[at] *= factor);
         }
     }
     model.with_parameters(&parameters)
+}
+
+/// The places of the blocks that press on the edge. Scaling one back spoils the whole step, so they are best held.
+pub(super) fn on_the_edge(model: &Model, region: Option<PoleRegion>) -> Vec<usize> {
+    let Some(region) = region.filter(|_| model.parts().paired) else { return Vec::new() };
+    let presses = |poles: &[c64; 2]| poles.iter().any(|&pole| region.factor(pole * (1.0 + 1e-6)) < 1.0);
+    blocks(model).filter(|(_, poles)| presses(poles)).flat_map(|(places, _)| places).collect()
+}
+
+/// The places of each block of A, and its poles.
+fn blocks(model: &Model) -> impl Iterator<Item = (Vec<usize>, [c64; 2])> {
+    let layout = model.layout();
+    let parameters = model.parameters();
+    (0..model.states()).step_by(2).map(move |first| {
+        let pair = layout.states_read(first);
+        let places: Vec<_> = pair.clone().flat_map(|state| layout.row(state).take(pair.len())).collect();
+        let poles = poles(&places.iter().map(|&at| parameters[at]).collect::<Vec<_>>());
+        (places, poles)
+    })
 }
 
 /// Of a block of one or four entries.
@@ -72,5 +87,8 @@ mod tests {
         };
         assert_eq!(diagonal(&(0..model.layout().len()).collect::<Vec<_>>()), [540.0, 800.0, 300.0]);
         assert_eq!(diagonal(&[0]), [540.0, 2000.0, 300.0]);
+        let region = Some(PoleRegion { radius: 1.5, gap: 0.2 });
+        let scaled = confined(model.clone(), &(0..model.layout().len()).collect::<Vec<_>>(), region).unwrap();
+        assert_eq!(on_the_edge(&scaled, region), blocks(&model).nth(1).unwrap().0);
     }
 }

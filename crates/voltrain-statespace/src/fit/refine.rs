@@ -168,6 +168,8 @@ impl<'a> Descent<'a> {
         };
         free.retain(|at| !settings.held.contains(at));
         let fit = Fit { model: poles::confined(fit.model.clone(), &free, settings.poles)?, ..fit };
+        let edge = poles::on_the_edge(&fit.model, settings.poles);
+        free.retain(|at| !edge.contains(at));
         let squares = lanes::squares(&fit, data);
         let damping = settings.damping.clamp(LEAST_DAMPING, MOST_DAMPING);
         let mut descent = Self {

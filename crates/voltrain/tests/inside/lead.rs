@@ -61,5 +61,6 @@ fn the_rows_that_need_inputs_from_past_the_end_are_not_scored_by_default() {
     assert!(found.end_skip == 2 && found.outputs[0].rows == 98 - found.skip && found.outputs[0].scores.rmse < 1e-9);
     assert!(found.total_rows == 101 && found.to_string().contains("the last 2"));
     assert!(model.validate(&records, Some(found.skip)).unwrap().outputs[0].scores.rmse > 1e-3);
+    #[cfg(feature = "report")]
     assert_eq!(model.report(&records, &Default::default()).unwrap().validation, found);
 }

@@ -99,8 +99,9 @@ impl Bench<'_> {
         refinement.poles =
             Some(PoleRegion { radius: 1.0 - (self.longest as f64).recip(), gap: LAGS_IN_A_WINDOW / window });
         refinement.held = candidate.integrator.map_or(Vec::new(), |integrator| integrator.fixed(&candidate.fit.model));
+        let share = self.tuning.largest_share[usize::from(candidate.fit.model.branches() > 0)];
         let refined = refinement.run(&candidate.fit, &data, &penalty, &mut |progress| {
-            let enough = progress.steps >= 3 && progress.flops > self.tuning.largest_share * self.problem.budget;
+            let enough = progress.steps >= 3 && progress.flops > share * self.problem.budget;
             if enough || (self.problem.cancelled)() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         work.add(refined.progress.flops);

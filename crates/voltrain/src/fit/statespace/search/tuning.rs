@@ -33,8 +33,9 @@ pub struct Tuning {
     pub refit_steps: usize,
     /// Steps that gain less than this share end a refinement.
     pub tolerance: f64,
-    /// No refinement takes more than this share of the budget.
-    pub largest_share: f64,
+    /// No refinement takes more than this share of the budget: of a linear model, on which all others build, and of
+    /// one with branches.
+    pub largest_share: [f64; 2],
     pub prior: Prior,
 
     /// What a weight adds to the score, times the number of independent errors, if the search never saw the folds.
@@ -106,7 +107,7 @@ impl Default for Tuning {
             fold_steps: 5,
             refit_steps: 20,
             tolerance: 2e-3,
-            largest_share: 0.06,
+            largest_share: [0.4, 0.06],
             prior: Prior { bending: 1.0, gains: 3.0, first_state: 0.1 },
 
             price: 1.0,
