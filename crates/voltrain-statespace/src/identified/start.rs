@@ -49,18 +49,20 @@ impl Identified {
         let resting = Problem { start: &at_rest, ..moving };
         let [far, near] = [(&moving, best), (&resting, vec![0.0; states])].map(|(problem, from)| {
             let (unknowns, _) = problem.descend(from);
-            (problem.deviance(&unknowns), unknowns, problem.start.root.clone())
+            (problem.deviance(&unknowns), unknowns)
         });
-        let (_, mut unknowns, root) = if near.0 < far.0 { near } else { far };
+        let rested = (near.0 < far.0).then(|| resting.conclude(&near.1).ok()).flatten().map(|(_, start, _)| start);
+        let mut unknowns = if rested.is_some() { near.1.iter().map(|noise| AT_REST * noise).collect() } else { far.1 };
 
-        // The parameters stay as they are, but the estimate makes up for some of their error.
+        // The parameters stay as they are, but the estimate makes up for some of their error. It does so at rest too,
+        // since where the state rests is no better known than they are.
         let factor = self.posterior.as_ref().map_or(Mat::zeros(0, 0), |posterior| posterior.factor.clone());
         unknowns.resize(states + factor.nrows(), 0.0);
         let unmoved = faer::concat![[factor], [Mat::<f64>::zeros(1, factor.ncols())]];
-        let start = &Belief { root, ..held };
-        let joint = Problem { places: self.places(), prior: &|_, _, _| Ok(unmoved.clone()), start, ..moving };
+        let joint = Problem { places: self.places(), prior: &|_, _, _| Ok(unmoved.clone()), start: &held, ..moving };
         // Where the derivatives overflow, the estimate stands and is as unsure as before.
-        joint.conclude(&unknowns).map(|(_, start, _)| start).or_else(|_| joint.at(&unknowns).map(|at| at.1))
+        let start = joint.conclude(&unknowns).map(|at| at.1).or_else(|_| joint.at(&unknowns).map(|at| at.1))?;
+        Ok(Belief { root: rested.map_or(start.root, |rested| rested.root), ..start })
     }
 
     /// A saturated output says nothing about which way to go, so the descent also starts from training states.

@@ -122,7 +122,7 @@ impl Default for Tuning {
             horizons: [2, 8, 20, 60, 150],
             most_dense: 8,
             large_orders: [10, 14, 18, 22, 26, 30, 36, 42, 50, 60],
-            modal_budget: 2.0,
+            modal_budget: 1.6,
             branch_starts: 6,
             knots: 6,
             most_knots: 40,
