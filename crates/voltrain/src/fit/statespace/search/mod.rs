@@ -28,8 +28,9 @@ mod tuning;
 mod windows;
 mod work;
 
-use voltrain_statespace::{Free, Identified, Refinement, Result};
+use voltrain_statespace::{Data, Free, Identified, Refinement, Result};
 
+use basis::Integrator;
 use bench::Bench;
 use candidate::Candidate;
 pub use errors::Errors;
@@ -85,7 +86,23 @@ impl<'a> Search<'a> {
         };
         let fit = refined(Free::Needed)?;
         let fit = if bench.is_as_tame(&fit, &start.fit) { fit } else { refined(Free::FirstStates)? };
+        if start.integrator == Some(Integrator::Last) {
+            return self.in_pieces(&Candidate { fit, ..start }, &data, &work);
+        }
         let (data, penalty) = bench.objective(&start, &data)?;
         Identified::new(&fit, &data, Some(&penalty))
+    }
+
+    /// The errors of a rate sum to a random walk. A fit to whole records bends to follow that, and then seems far surer
+    /// than it is. So the posterior of such a fit to `data` comes from short windows, each with its own first state.
+    fn in_pieces(&self, fitted: &Candidate, data: &Data, work: &Work) -> Result<Identified> {
+        let bench = &self.bench;
+        let rung = Rung { window: bench.tuning.posterior_window, rows: usize::MAX };
+        let pieces = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
+        let fit = windows::carry(&fitted.fit, data.windows(), pieces.windows(), &bench.inputs, work);
+        let refinement = Refinement { steps: 2, damping: 1e-6, free: Free::FirstStates, ..Refinement::default() };
+        let fit = bench.descend(&Candidate { fit, ..fitted.clone() }, &pieces, refinement, work)?.fit;
+        let (pieces, penalty) = bench.objective(fitted, &pieces)?;
+        Identified::new(&fit, &pieces, Some(&penalty))
     }
 }

@@ -37,6 +37,8 @@ pub struct Tuning {
     /// one with branches.
     pub largest_share: [f64; 2],
     pub prior: Prior,
+    /// The rows of each window for the posterior of a model whose integrator comes last.
+    pub posterior_window: usize,
 
     /// What a weight adds to the score, times the number of independent errors, if the search never saw the folds.
     pub price: f64,
@@ -109,6 +111,7 @@ impl Default for Tuning {
             tolerance: 2e-3,
             largest_share: [0.4, 0.06],
             prior: Prior { bending: 1.0, gains: 3.0, first_state: 0.1 },
+            posterior_window: 128,
 
             price: 1.0,
             price_when_seen: 4.0,
