@@ -226,7 +226,7 @@ fn a_start_at_rest_tells_two_slow_states_apart() {
     let cell = mat![[1.0, 0.0, 0.01, 0.0], [0.0, 0.995, 0.05, 0.0], [1.0, 1.0, 0.2, 0.0]];
     let cell = Model::new(Parts::linear(2, cell)).unwrap();
     let model = identify(&cell, &record(&cell, 8000, 0.01, 0.0, 18), usize::MAX);
-    // Twenty rows show only their sum. Shared out as widely as training went, it would be wrong by about 0.1.
+    // Twenty rows show little but their sum, and a wide prior would share that out wrongly.
     for seed in 0..8 {
         let [_, error] = after_estimate(&model, &cell, &[0.0, 0.0], gaussian(300, 1, 30 + seed), 0.01, 40 + seed);
         assert!(error < 0.01, "{error}");
