@@ -64,7 +64,7 @@ impl Bench<'_> {
     }
 
     /// Simulates each fold, unbroken from the start of its records.
-    fn judge(&self, candidate: &Candidate, work: &Work) -> Result<Judged> {
+    pub fn judge(&self, candidate: &Candidate, work: &Work) -> Result<Judged> {
         if self.runs_away(candidate, work) {
             return Err(Error::Diverged);
         }

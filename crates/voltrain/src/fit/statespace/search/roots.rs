@@ -103,7 +103,8 @@ fn settling(bench: &Bench<'_>, subspaces: &[Subspace], models: &[Candidate], kne
     let large = large.and_then(|large| bench.refine(&large, bench.tuning.steps, Free::Needed, work).ok());
     if let Some(large) = large {
         roots.open(&large);
-        let outgrown = large.errors.log_loss() < best.errors.log_loss() - OUTGROWN;
+        // By its held-out loss, since many modes can learn a periodic record by heart.
+        let outgrown = bench.judge(&large, work).is_ok_and(|own| own.loss.ln() < best.errors.log_loss() - OUTGROWN);
         roots.linear.push(large);
         if outgrown {
             return roots;
