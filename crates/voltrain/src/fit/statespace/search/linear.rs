@@ -70,7 +70,9 @@ impl Bench<'_> {
         for orders in self.tuning.large_orders.chunks(2) {
             let of_order = |&states: &usize| {
                 let starts = self.starts(longest, states, self.top(), work);
-                starts.into_iter().min_by(|a, b| a.errors.log_loss().total_cmp(&b.errors.log_loss()))
+                // A spare mode can have any gain at a frequency that the inputs lack.
+                let calm = starts.into_iter().filter(|start| !self.runs_away(start, work));
+                calm.min_by(|a, b| a.errors.log_loss().total_cmp(&b.errors.log_loss()))
             };
             let before = models.len();
             models.par_extend(orders.par_iter().filter_map(of_order));
