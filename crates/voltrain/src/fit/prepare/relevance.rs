@@ -36,24 +36,20 @@ pub(in crate::fit) fn related_inputs(
     delays: &[usize],
 ) -> Vec<usize> {
     let rows = data.rows().min(TUNING.relevance.most_rows);
-    let lengths = || {
-        (0..)
-            .map(|k| TUNING.relevance.block_growth.pow(k))
-            .take_while(|length| rows / length >= TUNING.relevance.fewest_blocks || *length == 1)
-    };
-    let views =
-        |values: &[f64]| lengths().map(|length| Views::of(&block_means(&values[..rows], length))).collect::<Vec<_>>();
-    let signal = views(signal);
+    let growing = (1..).map(|k| TUNING.relevance.block_growth.pow(k));
+    let lengths = growing.take_while(|length| rows / length >= TUNING.relevance.fewest_blocks);
+    // Only of the values: squares of means have tails too heavy for the test.
+    let means = |values: &[f64], length| Views::new(standardised(&block_means(&values[..rows], length)));
+    let slow: Vec<_> = lengths.map(|length| (length, means(signal, length))).collect();
+    let [signal, signal_size] = Views::of(&signal[..rows]);
     let related = |&input: &usize| {
-        let own = views(data.input(input));
-        let last = (delays[input] + rows / 4).min(rows - 1);
-        let follows = |(([signal, size], [value, square]), length): ((&[Views; 2], &[Views; 2]), usize)| {
-            let pairs = [(signal, value), (signal, square), (size, square)];
-            // Squares of means have tails too heavy for the test.
-            let pairs = &pairs[..if length == 1 { 3 } else { 1 }];
-            pairs.iter().any(|(a, b)| a.follows(b, delays[input] / length..=last / length))
-        };
-        !signal[0][0].could_show(&own[0][0]) || signal.iter().zip(&own).zip(lengths()).any(follows)
+        let [value, square] = Views::of(&data.input(input)[..rows]);
+        let lags = |length: usize| delays[input] / length..=(delays[input] + rows / 4).min(rows - 1) / length;
+        !signal.could_show(&value)
+            || [(&signal, &value), (&signal, &square), (&signal_size, &square)]
+                .iter()
+                .any(|(a, b)| a.follows(b, lags(1)))
+            || slow.iter().any(|(length, slow)| slow.follows(&means(data.input(input), *length), lags(*length)))
     };
     candidates.par_iter().copied().filter(related).collect()
 }
@@ -71,14 +67,13 @@ impl Views {
         let centred = standardised(values);
         let squares: Vec<_> =
             centred.iter().zip(values).map(|(centred, value)| centred * centred + 0.0 * value).collect();
-        [centred, standardised(&squares)].map(|plain| {
-            let filter = Whitener::new(&plain, TUNING.relevance.whitening_order, TUNING.align.whitening_floor);
-            Self {
-                white: standardised(&filter.apply(&plain)),
-                autocorrelation: LaggedProducts::new(&plain, &plain),
-                plain,
-            }
-        })
+        [centred, standardised(&squares)].map(Self::new)
+    }
+
+    /// Of a standardised signal.
+    fn new(plain: Vec<f64>) -> Self {
+        let filter = Whitener::new(&plain, TUNING.relevance.whitening_order, TUNING.align.whitening_floor);
+        Self { white: standardised(&filter.apply(&plain)), autocorrelation: LaggedProducts::new(&plain, &plain), plain }
     }
 
     /// Bartlett: between unrelated signals a correlation has variance Σ ρₐ(k)·ρᵦ(k) / N.

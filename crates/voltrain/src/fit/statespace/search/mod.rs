@@ -99,9 +99,7 @@ impl<'a> Search<'a> {
         let bench = &self.bench;
         let rung = Rung { window: bench.tuning.posterior_window, rows: usize::MAX };
         let pieces = windows::cut(bench.problem.records, bench.problem.delays, &[], rung)?;
-        let fit = windows::carry(&fitted.fit, data.windows(), pieces.windows(), &bench.inputs, work);
-        let refinement = Refinement { steps: 2, damping: 1e-6, free: Free::FirstStates, ..Refinement::default() };
-        let fit = bench.descend(&Candidate { fit, ..fitted.clone() }, &pieces, refinement, work)?.fit;
+        let fit = bench.recut(fitted, data.windows(), &pieces, work)?;
         let (pieces, penalty) = bench.objective(fitted, &pieces)?;
         Identified::new(&fit, &pieces, Some(&penalty))
     }

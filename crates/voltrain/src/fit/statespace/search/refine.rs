@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
+use voltrain_statespace::lift::Span;
 use voltrain_statespace::{
     Data, Error, Fit, Free, Model, Parts, Penalty, PoleRegion, Refined, Refinement, Result, Stop, Trace,
 };
@@ -121,15 +122,19 @@ impl Bench<'_> {
         carry(&candidate.fit, self.rungs[candidate.rung].windows(), to.windows(), &self.inputs, work)
     }
 
-    /// The candidate on another rung, with its first states fitted.
+    /// The candidate's fit, which belongs to the windows `from`, on other ones and with its first states fitted.
+    pub fn recut(&self, candidate: &Candidate, from: &[Span], to: &Data, work: &Work) -> Result<Fit> {
+        let fit = carry(&candidate.fit, from, to.windows(), &self.inputs, work);
+        let refinement = Refinement { steps: 2, damping: 1e-6, free: Free::FirstStates, ..Refinement::default() };
+        Ok(self.descend(&Candidate { fit, ..candidate.clone() }, to, refinement, work)?.fit)
+    }
+
+    /// The candidate on another rung.
     pub fn moved(&self, candidate: &Candidate, rung: usize, work: &Work) -> Result<Candidate> {
         if rung == candidate.rung {
             return Ok(candidate.clone());
         }
-        let data = &self.rungs[rung];
-        let carried = Candidate { fit: self.carried(candidate, data, work), ..candidate.clone() };
-        let refinement = Refinement { steps: 2, damping: 1e-6, free: Free::FirstStates, ..Refinement::default() };
-        let fit = self.descend(&carried, data, refinement, work)?.fit;
+        let fit = self.recut(candidate, self.rungs[candidate.rung].windows(), &self.rungs[rung], work)?;
         Ok(Candidate { damping: candidate.damping, ..self.candidate(&fit, rung, candidate.integrator, work)? })
     }
 
@@ -151,19 +156,25 @@ impl Bench<'_> {
         field.into_iter().next()
     }
 
-    /// Refines a winner on each higher rung in turn. A mode that has come to outlast the record becomes an integrator.
+    /// Refines a winner on each higher rung in turn.
     pub fn settle(&self, winner: Candidate, work: &Work) -> Result<Candidate> {
         let settled = (winner.rung + 1..self.rungs.len()).try_fold(winner, |candidate, rung| {
             self.refine(&self.moved(&candidate, rung, work)?, self.tuning.steps / 2, Free::Needed, work)
         })?;
-        let kinds: &[_] = match settled.integrator {
-            None if self.wandering && self.lifetimes(&settled) < 1.0 => &[Integrator::Last, Integrator::First],
-            Some(Integrator::First) => &[Integrator::Charge],
-            _ => &[],
-        };
-        let mut field: Vec<_> = kinds.iter().filter_map(|&kind| self.integrating(&settled, kind, work)).collect();
+        Ok(self.stricter(&settled, work).unwrap_or(settled))
+    }
+
+    /// A mode that has come to outlast the record becomes an integrator, and a sum of the inputs a charge if that pays.
+    fn stricter(&self, settled: &Candidate, work: &Work) -> Option<Candidate> {
+        let with = |kind| self.integrating(settled, kind, work);
         let promise = |candidate: &Candidate| self.promise(candidate, settled.colour);
-        field.retain(|exact| settled.integrator.is_none() || promise(exact) < promise(&settled));
-        Ok(field.into_iter().min_by(|a, b| promise(a).total_cmp(&promise(b))).unwrap_or(settled))
+        match settled.integrator {
+            None if self.wandering && self.lifetimes(settled) < 1.0 => {
+                let exact = [Integrator::Last, Integrator::First].into_iter().filter_map(with);
+                exact.min_by(|a, b| promise(a).total_cmp(&promise(b)))
+            }
+            Some(Integrator::First) => with(Integrator::Charge).filter(|charge| promise(charge) < promise(settled)),
+            _ => None,
+        }
     }
 }

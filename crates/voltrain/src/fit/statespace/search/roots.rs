@@ -41,14 +41,14 @@ impl Roots {
 }
 
 /// The small linear models of a bench.
-struct Survey<'a> {
+struct SmallModels<'a> {
     bench: Bench<'a>,
     subspaces: Vec<Subspace>,
     /// On the first rung.
     short: Vec<Candidate>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> SmallModels<'a> {
     fn new(problem: &Problem<'a>, known_to_wander: bool, work: &Work) -> Result<Self> {
         let bench = Bench::new(problem, known_to_wander)?;
         let subspaces = bench.subspaces(work);
@@ -66,18 +66,18 @@ impl<'a> Survey<'a> {
 
 /// The bench that suits the problem, which knows what the best linear model shows, and the roots on it.
 pub fn find<'a>(problem: &Problem<'a>, work: &Work) -> Result<(Bench<'a>, Roots)> {
-    let mut survey = Survey::new(problem, false, work)?;
+    let mut small = SmallModels::new(problem, false, work)?;
     // By chance an integrator's output may stay about one level.
-    let lingers = survey.best().is_some_and(|best| survey.bench.lifetimes(best) < problem.tuning.lingering);
-    if lingers && !survey.bench.wandering {
-        survey = Survey::new(problem, true, work)?;
+    let lingers = small.best().is_some_and(|best| small.bench.lifetimes(best) < problem.tuning.lingering);
+    if lingers && !small.bench.wandering {
+        small = SmallModels::new(problem, true, work)?;
     }
     // The dead times come from a model of finite memory, which an integrator can mislead.
-    if survey.bench.wandering && problem.delays != problem.sure_delays {
-        let prompt = Survey::new(&Problem { delays: problem.sure_delays, ..problem.clone() }, true, work)?;
-        survey = if prompt.least_loss() < survey.least_loss() { prompt } else { survey };
+    if small.bench.wandering && problem.delays != problem.sure_delays {
+        let prompt = SmallModels::new(&Problem { delays: problem.sure_delays, ..problem.clone() }, true, work)?;
+        small = if prompt.least_loss() < small.least_loss() { prompt } else { small };
     }
-    let Survey { mut bench, subspaces, short } = survey;
+    let SmallModels { mut bench, subspaces, short } = small;
     let long = (bench.wandering && bench.top() > 0).then(|| bench.small_models(&subspaces, bench.top(), work));
     let models = long.as_ref().unwrap_or(&short);
     let Some(knee) = bench.knee(models) else { return Ok((bench, Roots::default())) };
